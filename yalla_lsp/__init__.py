@@ -1,0 +1,1 @@
+"""Faster C++ recompiles by header substitution."""

@@ -1,0 +1,1 @@
+"""`yalla`, the command line."""

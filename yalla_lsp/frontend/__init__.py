@@ -1,0 +1,1 @@
+"""libclang, in a worker process."""

@@ -1,0 +1,1 @@
+"""`yalla-cc`, the compiler launcher."""

@@ -1,0 +1,1 @@
+"""What compilers emit: ELF objects, assembly and mangled names."""

@@ -1,0 +1,91 @@
+"""Read unoptimized assembly into a graph of the symbols it defines and what each refers to."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass, field
+
+_NAME = r"[A-Za-z_.$\x80-\xff][\w.$\x80-\xff]*"
+_TYPE = re.compile(rf'\n\t\.type\t"?({_NAME})"?, ?[@%](\w+)')
+_BINDING = re.compile(rf'\n\t\.(globl|weak)\t"?({_NAME})')
+_ALIAS = re.compile(rf'\n\t?\.set\s+"?({_NAME})"?, ?"?({_NAME})|\n({_NAME}) = ({_NAME})')
+_COMMON = re.compile(rf"\n\t\.comm\t({_NAME})")
+_FILE = re.compile(r'\n\t\.file\s+(\d+) (?:"[^"]*" )?"([^"]*)"')
+_LOCATION = re.compile(r"\n\t\.loc\s+(\d+) ")
+_POINTER = re.compile(rf'\n\t\.(?:quad|xword|dword|8byte)\t"?({_NAME})')
+_CONSTANT_TABLE = re.compile(r"\n(\.LC\d+):((?:\n\t\.(?:quad|xword|long|zero|byte|value)\t.*)+)")
+_INSTRUCTION = re.compile(r"\n(?:(\.L\w+):|\t([a-z][\w.]*)[\t ]*(.*))")
+_OPERAND = re.compile(r'(?<![\w%@.])\$?"?([A-Za-z_.\x80-\xff][\w.$\x80-\xff]*)')
+_CALLS = frozenset({"call", "callq", "bl"})
+# What optimization removes: passing values around, and setting up the frame.
+_PLUMBING = ("mov", "push", "pop", "lea", "ret", "nop", "endbr", "ld", "st", "jmp", "clt")
+
+
+@dataclass(slots=True, eq=False)
+class Node:
+    name: str
+    is_function: bool = False
+    is_local: bool = True
+    is_weak: bool = False
+    is_writable: bool = False
+    file: str = ""  # that the first line of a function is in
+    work: int = 0  # instructions that would be left after optimization, roughly
+    has_loop: bool = False
+    references: set[str] = field(default_factory=set)
+    calls: list[str] = field(default_factory=list)
+    calls_in_loops: set[str] = field(default_factory=set)
+    addresses: set[str] = field(default_factory=set)  # references other than calls
+
+
+def read_graph(assembly: str) -> dict[str, Node]:
+    """Needs assembly with line information, and each variable in a section of its own."""
+    files = dict(_FILE.findall(assembly))
+    nodes = {name: Node(name, is_writable=True) for name in _COMMON.findall(assembly)}
+    types = list(_TYPE.finditer(assembly))
+    for declared, following in zip(types, [*types[1:], None], strict=False):
+        name, kind = declared.groups()
+        text = assembly[declared.end() : following.start() if following else len(assembly)]
+        node = nodes[name] = Node(name, is_function="function" in kind)
+        if node.is_function:
+            _read_function(node, text.partition("\n\t.size\t")[0], files)
+        else:
+            data = text.partition(f"\n{name}:")[2].partition("\n\t.section")[0]
+            node.references = node.addresses = set(_POINTER.findall(data))
+            label = declared.end() + max(text.find(f"\n{name}:"), 0)
+            section = assembly.rfind("\n\t.section", 0, label)
+            is_constant = assembly.startswith((".rodata", ".data.rel.ro"), section + 11)
+            node.is_writable = f"\n{name}:" not in text or not is_constant
+    for name, table in _CONSTANT_TABLE.findall(assembly):
+        pointers = set(_POINTER.findall(table))
+        nodes[name] = Node(name, references=pointers, addresses=pointers)
+    for alias in _ALIAS.findall(assembly):
+        name, target = filter(None, alias)
+        if original := nodes.get(target):
+            nodes[name] = Node(
+                name, original.is_function, file=original.file, references={target}, calls=[target]
+            )
+    for binding, name in _BINDING.findall(assembly):
+        if name in nodes:
+            nodes[name].is_local = False
+            nodes[name].is_weak |= binding == "weak"
+    return nodes
+
+
+def _read_function(node: Node, text: str, files: dict[str, str]) -> None:
+    if location := _LOCATION.search(text):
+        node.file = files.get(location[1], "")
+    calls_before: dict[str, int] = {}
+    for label, mnemonic, operands in _INSTRUCTION.findall(text):
+        if label:
+            calls_before[label] = len(node.calls)
+        elif mnemonic in _CALLS:
+            node.calls += _OPERAND.findall(operands)[:1]
+        else:
+            node.work += not mnemonic.startswith(_PLUMBING) and "sp" not in operands
+            for name in _OPERAND.findall(operands):
+                if name in calls_before and mnemonic[0] in "jbct":  # a jump backwards
+                    node.has_loop = True
+                    node.calls_in_loops.update(node.calls[calls_before[name] :])
+                else:
+                    node.addresses.add(name)
+    node.references = node.addresses.union(node.calls)

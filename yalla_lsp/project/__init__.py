@@ -1,0 +1,1 @@
+"""How a project is built: compile commands, toolchains and its cache folder."""

@@ -1,0 +1,1 @@
+"""`yalla-lsp`, the language server. No other layer knows the protocol."""

@@ -1,0 +1,1 @@
+"""Header substitution. docs/substitution.md explains how the parts fit."""

@@ -1,0 +1,44 @@
+"""The comment that opts an include, and with it the file, into substitution."""
+
+from __future__ import annotations
+
+import os
+import re
+
+from yalla_lsp.project.command import CompileCommand
+from yalla_lsp.project.files import read_text
+
+MARK = "// yalla: substitute"
+MARK_PATTERN = re.compile(r"[ \t]*//[ \t]*yalla:[ \t]*substitute\b")
+
+
+def without_marks(text: str) -> str:
+    return MARK_PATTERN.sub("", text) if "yalla:" in text else text
+
+
+def is_marked(command: CompileCommand, source: str) -> bool:
+    """Whether `source`, or a header of the user's that it includes, has a mark."""
+    if MARK_PATTERN.search(source):
+        return True
+    return any(MARK_PATTERN.search(text) for _, text in own_headers(command, source))
+
+
+def own_headers(command: CompileCommand, source: str) -> list[tuple[str, str]]:
+    """The path and text of each header inside the project that `source` may include."""
+    from yalla_lsp.project.files import project_root
+
+    root = project_root(os.path.dirname(command.source_path)) + os.sep
+    folders = [command.resolve(folder) for folder in command.values("-iquote", "-I")]
+    found: dict[str, str] = {}
+    pending = [(command.source_path, source)]
+    while pending:
+        includer, text = pending.pop()
+        for opener, name in re.findall(r'#[ \t]*include[ \t]*([<"])([^>"\n]+)', text):
+            beside = [os.path.dirname(includer)] if opener == '"' else []
+            spelled = os.fsdecode(name.encode("latin-1"))
+            paths = (os.path.join(folder, spelled) for folder in beside + folders)
+            path = next((os.path.realpath(path) for path in paths if os.path.isfile(path)), "")
+            if path.startswith(root) and path not in found:
+                found[path] = read_text(path)
+                pending.append((path, found[path]))
+    return list(found.items())

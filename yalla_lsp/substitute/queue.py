@@ -1,0 +1,101 @@
+"""Regenerate snapshots in the background, one at a time per project.
+
+A request is a file in the cache. Whoever makes one starts a worker unless there is one
+already, and the worker exits when no request is left.
+"""
+
+from __future__ import annotations
+
+import fcntl
+import marshal
+import os
+import sys
+
+from yalla_lsp.project import files
+from yalla_lsp.project.command import CompileCommand
+from yalla_lsp.substitute import snapshot as snapshots
+
+_REQUEST = "request"
+_NOTE = "note"
+
+
+def request(command: CompileCommand, reason: str) -> None:
+    """Have `command`'s snapshot made again. `reason` is kept for `yalla status`."""
+    entry = snapshots.entry_directory(command)
+    cache = os.path.dirname(entry)
+    files.create_cache(cache)
+    os.makedirs(entry, exist_ok=True)
+    files.replace_file(os.path.join(entry, _NOTE), os.fsencode(reason))
+    asked = (os.stat(entry).st_ino, command.arguments(), command.directory)
+    files.replace_file(os.path.join(entry, _REQUEST), marshal.dumps(asked))
+    if not is_busy(cache):
+        # The build tool waits until every pipe it handed out is closed.
+        silence = [(os.POSIX_SPAWN_OPEN, fd, os.devnull, os.O_RDWR, 0) for fd in (0, 1, 2)]
+        arguments = [sys.executable, "-P", "-m", __name__, cache]
+        os.posix_spawn(sys.executable, arguments, os.environ, file_actions=silence, setsid=True)
+
+
+def last_note(entry: str) -> str:
+    """Why the last slow compile was slow."""
+    path = os.path.join(entry, _NOTE)
+    return os.fsdecode(files.read_text(path).encode("latin-1")) if os.path.exists(path) else ""
+
+
+def is_pending(entry: str) -> bool:
+    return os.path.exists(os.path.join(entry, _REQUEST))
+
+
+def is_busy(cache: str) -> bool:
+    with open(os.path.join(cache, "worker.lock"), "wb") as lock:
+        return not _try_lock(lock.fileno())
+
+
+def _try_lock(descriptor: int) -> bool:
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True
+
+
+def _pending(cache: str) -> list[str]:
+    return list(filter(is_pending, (os.path.join(cache, name) for name in os.listdir(cache))))
+
+
+def _work(cache: str) -> None:
+    # Look again after unlocking: a request may have come from someone who saw the lock held.
+    while _pending(cache):
+        with open(os.path.join(cache, "worker.lock"), "wb") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            for entry in _pending(cache):
+                _serve(entry)
+
+
+def _serve(entry: str) -> None:
+    from yalla_lsp.errors import YallaError
+    from yalla_lsp.substitute import cache
+    from yalla_lsp.substitute.generate import generate, is_current
+
+    path = os.path.join(entry, _REQUEST)
+    asked = os.stat(path)
+    try:
+        with open(path, "rb") as file:
+            inode, arguments, directory = marshal.load(file)
+        if inode != os.stat(entry).st_ino:  # it came with the folder, and is not ours to run
+            return
+        command = CompileCommand(arguments, directory)
+        previous = snapshots.load(entry)
+        if not (previous and previous["precompiled"] and is_current(command, previous)):
+            generate(command, with_spare=previous is not None)
+            cache.trim(os.path.dirname(entry))
+    except (YallaError, OSError, ValueError, EOFError) as error:
+        files.replace_file(os.path.join(entry, _NOTE), os.fsencode(str(error)))
+    finally:
+        if os.stat(path).st_ino == asked.st_ino:
+            os.unlink(path)
+
+
+if __name__ == "__main__":
+    os.closerange(3, os.sysconf("SC_OPEN_MAX"))
+    os.nice(10)
+    _work(sys.argv[1])

@@ -1,0 +1,146 @@
+"""Turn the analysis of a unit into the plain records that the launcher reads."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections import Counter
+from typing import TYPE_CHECKING
+
+from yalla_lsp.objects import elf
+from yalla_lsp.objects.names import exported_by
+from yalla_lsp.objects.splice import index_base
+from yalla_lsp.project.toolchain import run
+from yalla_lsp.substitute import diagnostics
+from yalla_lsp.substitute.census import Census
+from yalla_lsp.substitute.effects import Effects
+from yalla_lsp.substitute.header import prototype
+from yalla_lsp.substitute.unit import Unit
+from yalla_lsp.substitute.user_functions import UserFunction
+from yalla_lsp.syntax.declarations import Kind, walk
+from yalla_lsp.syntax.lexer import LineIndex, words
+
+if TYPE_CHECKING:
+    from yalla_lsp.substitute.snapshot import Function, Substitution
+
+_POSITION_BUILTINS = re.compile(r"__builtin_(?:LINE|source_location)")
+
+
+def function_records(
+    unit: Unit, census: Census, functions: list[UserFunction], warnings: str
+) -> list[Function]:
+    numbers = {function: number for number, function in enumerate(functions)}
+    pinned = _PinnedLines(unit, census, functions, warnings)
+    ends = [following.written.start for following in functions[1:]] + [len(unit.body)]
+    records: list[Function] = []
+    for function, following, end in zip(functions, [*functions[1:], None], ends, strict=False):
+        written = function.written
+        if following:
+            end = following.written.body if following.is_replaceable else following.written.end
+        records.append(
+            {
+                "name": "::".join((*written.qualifiers, written.names[0])),
+                "start": written.start,
+                "specifiers": written.specifiers,
+                "body": written.body,
+                "end": written.end,
+                "prototype": (signature := prototype(unit.body, written)) and f"{signature}\n;",
+                "is_replaceable": function.is_replaceable,
+                "stays_inline": function.stays_inline,
+                "precedes_pinned_code": pinned.between(written.end, end),
+                "entries": function.entries if function.is_used else [],
+                "owned": sorted(function.owned),
+                "inliners": [numbers[f] for f in function.inliners if f.is_replaceable],
+                "effects": 0,
+            }
+        )
+    return records
+
+
+def substitution_record(
+    unit: Unit,
+    census: Census,
+    functions: list[UserFunction],
+    records: list[Function],
+    wrappers: elf.ObjectFile,
+) -> Substitution:
+    """All but what depends on the header, which generation fills in as that settles."""
+    undefined = {symbol.name for symbol in wrappers.symbols if not symbol.is_defined}
+    effects = Effects(unit, census, functions, undefined)
+    for function, record in zip(functions, records, strict=True):
+        record["effects"] = effects.of(function.owned) if function.is_used else 0
+    owned = {name for f in functions if f.is_replaceable for name in f.owned}
+    symbols = {symbol.name for symbol in wrappers.symbols} - owned
+    replaceable = {name for f in functions if f.is_replaceable for name in f.entries}
+    return {
+        "header": "",
+        "wrappers": "",
+        "index": index_base(wrappers, replaceable),
+        "functions": records,
+        "external": _external_symbols(unit, census),
+        "bodiless": {d.names[0] for d in unit.definitions},
+        "left_out": "",
+        "warned_if_unused": _warned_if_unused(unit),
+        "imports": effects.imports,
+        "effects": {name: mask for name in symbols if (mask := effects.of([name]))},
+        "permanent_effects": effects.permanent,
+        "required_effects": effects.initializations,
+    }
+
+
+def _external_symbols(unit: Unit, census: Census) -> set[str]:
+    command = unit.command
+    library = "libc++.so.1" if command.has("-stdlib=libc++") else "libstdc++.so"
+    asked = run([command.compiler, f"-print-file-name={library}"], command.directory)
+    runtime = exported_by(os.fsdecode(asked.stdout).strip())
+    # Only what the preamble can name, or the set would be slow to load.
+    runtime = {name for name in runtime if not re.search("Iw|St[0-9]+(?:money|time|num)_", name)}
+    return runtime | set(filter(census.is_external, census.referrers))
+
+
+def _warned_if_unused(unit: Unit) -> dict[str, int]:
+    if not unit.command.has("-W"):
+        return {}
+    declared = (d for d in walk(unit.body_declarations) if d.kind in (Kind.FUNCTION, Kind.VARIABLE))
+    counts = Counter(name for declaration in declared for name in declaration.names)
+    private = (
+        name
+        for d in walk(unit.body_declarations)
+        if d.keywords & {"static", "const", "constexpr"}
+        or any(s.kind is Kind.NAMESPACE and not s.names for s in d.scopes())
+        or (d.is_member and d.kind is Kind.VARIABLE and unit.toolchain.is_clang)
+        for name in d.names
+    )
+    return {name: counts[name] for name in private if name in counts}
+
+
+class _PinnedLines:
+    """Lines whose numbers are built into the wrappers, outside any replaceable function."""
+
+    def __init__(
+        self, unit: Unit, census: Census, functions: list[UserFunction], warnings: str
+    ) -> None:
+        self._body = unit.body
+        self._index = LineIndex(unit.body, unit.first_body_line)
+        self._macros = unit.macros_that_reach("__LINE__")
+        self._any_call_may_ask = bool(_POSITION_BUILTINS.search(unit.text))
+        parsed = diagnostics.parse(warnings, unit.command.source)
+        self._lines = {line for warning in parsed for line in warning.mentioned_lines}
+        for function in functions:
+            if function.is_replaceable:
+                written = function.written
+                own = range(self._index.line(written.start), self._index.line(written.end) + 1)
+                self._lines -= {warning.line for warning in parsed if warning.line in own}
+        if unit.command.has("-g", "-fsanitize"):
+            replaceable = {f.definition for f in functions if f.is_replaceable}
+            fixed = (d for d in census.instances.keys() - replaceable if d.start >= unit.body_start)
+            self._lines.update(unit.preprocessed.place(d.body).line for d in fixed)
+
+    def between(self, start: int, end: int) -> bool:
+        text = self._body[start:end]
+        lines = range(self._index.line(start), self._index.line(end) + 1)
+        return (
+            not self._lines.isdisjoint(lines)
+            or not self._macros.isdisjoint(words(text))
+            or (self._any_call_may_ask and (";" in text or "}" in text))
+        )

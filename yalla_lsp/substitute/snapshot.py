@@ -1,0 +1,104 @@
+"""What generation leaves in `.yalla/` for the launcher: one snapshot per file and flags.
+
+A snapshot is plain dicts in `marshal` format, which loads with no import and runs no
+code. It names folders that are complete before it is moved into place, so a launcher
+sees all of one generation or none of it.
+"""
+
+from __future__ import annotations
+
+import marshal
+import os
+import sys
+import zlib
+
+from yalla_lsp.project import files
+from yalla_lsp.project.command import CompileCommand
+from yalla_lsp.substitute import flags
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import TypedDict
+
+    from yalla_lsp.objects.splice import BaseIndex
+    from yalla_lsp.substitute.stamps import Stamps
+
+    class Function(TypedDict):
+        """A function of the user's. Offsets are into the snapshot's `body`."""
+
+        name: str
+        start: int
+        specifiers: int
+        body: int
+        end: int
+        prototype: str  # stands in for it while it is unchanged
+        is_replaceable: bool
+        stays_inline: bool
+        precedes_pinned_code: bool  # the text up to the next one may not change lines
+        entries: list[str]  # symbols that a new version must define
+        owned: list[str]  # symbols that an edit makes stale
+        inliners: list[int]
+        effects: int
+
+    class Substitution(TypedDict):
+        header: str
+        wrappers: str
+        index: BaseIndex
+        functions: list[Function]
+        external: set[str]  # symbols known to be defined outside this file
+        bodiless: set[str]  # unmangled functions that the header declares in place of defining
+        left_out: str  # names that the header lacks, space-separated
+        warned_if_unused: dict[str, int]  # name -> how often it is declared
+        imports: list[str]
+        effects: dict[str, int]
+        permanent_effects: int
+        required_effects: int
+
+    class Snapshot(TypedDict):
+        identity: list[str]
+        is_clang: bool
+        preamble: str  # without marks
+        body: str
+        pragmas: str
+        whole_file_macros: set[str]
+        stamps: Stamps
+        dependencies: list[tuple[str, bool]]  # path, and whether it is a system header
+        warnings: str
+        substitution: Substitution | None
+        precompiled: str | None
+        reason: str  # why there is no substitution
+        edited: set[str]
+        plain_seconds: float
+        fast_seconds: float
+
+
+_FORMAT = f"yalla 1 {sys.implementation.cache_tag} ".encode()
+
+
+class Miss(Exception):  # noqa: N818 - an expected outcome, as in "cache miss"
+    """The snapshot does not fit this compile. The message says why."""
+
+
+def entry_directory(command: CompileCommand) -> str:
+    cache = files.cache_directory(os.path.dirname(command.source_path))
+    key = zlib.crc32(os.fsencode("\0".join(flags.identity(command))))
+    return os.path.join(cache, f"{os.path.basename(command.source)[:100]}-{key:08x}")
+
+
+def load(entry: str) -> Snapshot | None:
+    try:
+        with open(os.path.join(entry, "snapshot"), "rb") as file:
+            head, payload = file.readline(), file.read()
+    except OSError:
+        return None
+    return marshal.loads(payload) if head == _head(payload, entry) else None
+
+
+def store(entry: str, snapshot: Snapshot) -> None:
+    payload = marshal.dumps(dict(snapshot))  # type: ignore[arg-type]
+    files.replace_file(os.path.join(entry, "snapshot"), _head(payload, entry), payload)
+
+
+def _head(payload: bytes, entry: str) -> bytes:
+    """Fails to match if the file is damaged, or came from elsewhere with a copied folder."""
+    return b"%s%d %d\n" % (_FORMAT, zlib.crc32(payload), os.stat(entry).st_ino)

@@ -1,0 +1,1 @@
+"""C++ as text: tokens, directives and the outline of declarations."""
