@@ -35,15 +35,19 @@ def main() -> NoReturn:
     if os.environ.get("YALLA_DISABLE", "0") in ("", "0"):
         try:
             command = CompileCommand(arguments, os.getcwd())
+            source = read_text(command.source_path) if _reads_one_file(command) else ""
+            if (launched := flags.as_launched(command, source)) is not command:
+                command, arguments = launched, [*arguments, f"-D{flags.REAL_HEADERS}"]
             if _is_eligible(command):
-                source = read_text(command.source_path)
-                if flags.IN_SOURCE_SUFFIX in source:
-                    arguments.append(f"-D{flags.REAL_HEADERS}")
-                    command = CompileCommand(arguments, command.directory)
                 _compile_if_marked(command, source, arguments)
         except Exception as error:  # whatever went wrong, the compiler can still do the job
             _explain(f"plain compile: {error}")
     _become(arguments)
+
+
+def _reads_one_file(command: CompileCommand) -> bool:
+    """Not a pipe, which only the compiler may read."""
+    return len(command.inputs) == 1 and os.path.isfile(command.source_path)
 
 
 def _is_eligible(command: CompileCommand) -> bool:

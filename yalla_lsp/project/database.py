@@ -38,6 +38,14 @@ def find_command(
     )
 
 
+def all_commands(directory: Path, build_directory: Path | None = None) -> list[CompileCommand]:
+    """Every command of the database that applies to files in `directory`."""
+    for folder in _candidates(directory / DATABASE, build_directory):
+        if (folder / DATABASE).is_file():
+            return [entry.command() for entry in _entries(folder / DATABASE).values()]
+    return []
+
+
 def _candidates(source: Path, build_directory: Path | None) -> list[Path]:
     if build_directory:
         return [build_directory.absolute()]

@@ -1,15 +1,44 @@
-"""Keep `.yalla/` within its size."""
+"""The entries of `.yalla/` as a whole: listing them, and keeping them within a size."""
 
 from __future__ import annotations
 
 import shutil
 from pathlib import Path
 
+from yalla_lsp.project import database
+from yalla_lsp.project.command import CompileCommand
+from yalla_lsp.project.files import cache_directory
+from yalla_lsp.substitute import flags
+from yalla_lsp.substitute import snapshot as snapshots
+
 MAX_BYTES = 4 << 30
 
 
 def entries(cache: str) -> list[Path]:
     return sorted(path.parent for path in Path(cache).glob("*/lock"))
+
+
+def known_commands(directory: Path, build_directory: Path | None) -> list[CompileCommand]:
+    """Those of the compilation database, and any other that has a snapshot."""
+    commands = {
+        snapshots.entry_directory(c): c for c in database.all_commands(directory, build_directory)
+    }
+    for entry in entries(cache_directory(str(directory))):
+        if snapshot := snapshots.load(str(entry)):
+            folder, compiler, source, *options = snapshot["identity"]
+            if f"-D {flags.REAL_HEADERS}" not in " ".join(options):
+                commands[str(entry)] = CompileCommand([compiler, *options, "-c", source], folder)
+    return [command for command in commands.values() if Path(command.source_path).is_file()]
+
+
+def forget(source: Path) -> None:
+    for entry in entries(cache_directory(str(source.absolute().parent))):
+        snapshot = snapshots.load(str(entry))
+        if (
+            snapshot
+            and Path(snapshot["identity"][0], snapshot["identity"][2]).resolve() == source.resolve()
+        ):
+            shutil.rmtree(entry)
 
 
 def size(folder: Path) -> int:

@@ -76,8 +76,13 @@ class ForceEmission:
 
 
 @dataclass(frozen=True)
-class Instantiation:
-    signature: str
+class Use:
+    """A call that never runs, and makes the compiler instantiate `callee`."""
+
+    callee: str  # a qualified name; or, with `receiver`, a member's
+    parameters: Sequence[str]
+    receiver: str = ""
+    constructs: bool = False
 
 
 Item = (
@@ -91,7 +96,7 @@ Item = (
     | Pragma
     | Conditional
     | ForceEmission
-    | Instantiation
+    | Use
 )
 
 
@@ -142,8 +147,17 @@ class _Printer:
                 name = f"yalla_wrapper_{self.aliases}"
                 declared = f"void {name}()" if is_function else f"char {name}"
                 yield f'static {declared} __attribute__((used, alias("{symbol}")));'
-            case Instantiation(signature):
-                yield f"template {signature};"
+            case Use():
+                yield from self._use(item)
+
+    def _use(self, use: Use) -> Iterator[str]:
+        if not self.aliases:
+            yield "namespace yalla { template <class T> T value(); }"
+        arguments = ", ".join(f"yalla::value<{parameter}>()" for parameter in use.parameters)
+        receiver = f"yalla::value<{use.receiver}>()." if use.receiver else ""
+        storage = "::new (yalla::value<void*>()) " if use.constructs else "(void) "
+        call = f"{storage}{receiver}{use.callee}({arguments})"
+        yield f"\nstatic inline void yalla_use_{self.aliases + 1}() {{ {call}; }}"
 
     def _excerpt(self, excerpt: Excerpt) -> str:
         if not self.with_places:

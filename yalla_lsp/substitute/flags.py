@@ -30,7 +30,6 @@ _COLOUR = ("-fdiagnostics-color", "-fno-diagnostics-color", "-fcolor-", "-fno-co
 _FORCED_INCLUDES = ("-include", "-imacros")
 _MACROS = ("-D", "-U", "-Wp,")
 
-IN_SOURCE_SUFFIX = ".yalla.hpp"
 REAL_HEADERS = "YALLA_REAL_HEADERS"
 """Defining this makes an in-source header include the real ones."""
 
@@ -53,6 +52,11 @@ def why_unsupported(command: CompileCommand) -> str | None:
 def identity(command: CompileCommand) -> list[str]:
     """All of a command that bears on the object it writes."""
     return [command.directory, command.compiler, command.source, *plain(command)]
+
+
+def as_launched(command: CompileCommand, source: str) -> CompileCommand:
+    """The launcher reads past in-source headers, so that a stale one can do no harm."""
+    return command.extended(f"-D{REAL_HEADERS}") if '.yalla.hpp"' in source else command
 
 
 def plain(command: CompileCommand) -> list[str]:

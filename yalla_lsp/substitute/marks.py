@@ -9,6 +9,7 @@ from yalla_lsp.project.command import CompileCommand
 from yalla_lsp.project.files import read_text
 
 MARK = "// yalla: substitute"
+REPLACEMENT_NOTE = "/* yalla: replaces "
 MARK_PATTERN = re.compile(r"[ \t]*//[ \t]*yalla:[ \t]*substitute\b")
 
 
@@ -18,7 +19,7 @@ def without_marks(text: str) -> str:
 
 def is_marked(command: CompileCommand, source: str) -> bool:
     """Whether `source`, or a header of the user's that it includes, has a mark."""
-    if MARK_PATTERN.search(source):
+    if MARK_PATTERN.search(source) or REPLACEMENT_NOTE in source:
         return True
     return any(MARK_PATTERN.search(text) for _, text in own_headers(command, source))
 

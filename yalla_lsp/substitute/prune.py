@@ -74,6 +74,9 @@ class Pruner:
             if declaration.is_member:  # it may inherit constructors
                 self._convertible.update(class_names)
             self._kinds.setdefault(declaration.names[0], set())
+        elif "declarator" in declaration.keywords:
+            for name in declaration.names:
+                self._kinds.setdefault(name, set()).add(Kind.ALIAS)
         elif declaration.kind is Kind.ENUM:
             for name in declaration.names:
                 self._kinds.setdefault(name, set()).add(

@@ -72,10 +72,14 @@ def substitution_record(
     owned = {name for f in functions if f.is_replaceable for name in f.owned}
     symbols = {symbol.name for symbol in wrappers.symbols} - owned
     replaceable = {name for f in functions if f.is_replaceable for name in f.entries}
+    index = index_base(wrappers, replaceable)
+    for function in functions:
+        for entry in index["symbols"].keys() & function.entries:
+            index["symbols"].setdefault(_as_undefined(entry, function), index["symbols"][entry])
     return {
         "header": "",
         "wrappers": "",
-        "index": index_base(wrappers, replaceable),
+        "index": index,
         "functions": records,
         "external": _external_symbols(unit, census),
         "bodiless": {d.names[0] for d in unit.definitions},
@@ -86,6 +90,12 @@ def substitution_record(
         "permanent_effects": effects.permanent,
         "required_effects": effects.initializations,
     }
+
+
+def _as_undefined(symbol: str, function: UserFunction) -> str:
+    """GCC drops the `L` that means `static` from the name of a function it sees no body for."""
+    name = function.definition.names[0]
+    return re.sub(rf"(?<=^_Z)L|L(?={len(name)}{re.escape(name)})", "", symbol, count=1)
 
 
 def _external_symbols(unit: Unit, census: Census) -> set[str]:

@@ -8,6 +8,7 @@ and callers leave such text alone.
 from __future__ import annotations
 
 import enum
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -153,7 +154,6 @@ class _Scanner:
             if token.text == "{":
                 if self._braces(found, head, token):
                     return found
-                head.append(token)
             elif token.text == "=" and not found.body and not _is_alias(head):
                 self._describe(found, head)
                 self._skip_initializer(found)
@@ -187,15 +187,28 @@ class _Scanner:
         elif token.text[0] == '"' and [t.text for t in head] == ["extern"]:
             head[0] = head[0]._replace(text='extern"', is_word=False)
             found.specifiers = token.end
+        elif token.text == "(" and (name := self._parenthesized_name(head, token)):
+            head += name
         elif token.text[0] != "#":
             head.append(token)
         return True
+
+    def _parenthesized_name(self, head: list[_Token], group: _Token) -> list[_Token]:
+        """The name in `T (min)(...)`, which libraries write to keep macros off it."""
+        inner = self.text[group.start + 1 : group.end - 1]
+        if not head or head[-1].text in _TAKES_OPERAND or self._peek() != "(":
+            return []
+        if not re.fullmatch(r"\s*(?:\w+|operator\s*[^\w\s]+)\s*", inner):
+            return []
+        return [group._replace(text="".join(inner.split()), is_word=True)]
 
     def _operator_name(self, keyword: _Token) -> _Token:
         name = "operator"
         while self._peek() not in ("", ";", "{") and (self._peek() != "(" or name == "operator"):
             part = self._next()
             assert part is not None
+            if self.text.startswith("[[", part.start):
+                continue
             if part.text == "<" and name[-1].isalnum() and name != "operator":
                 self._skip_arguments()
             else:
@@ -249,11 +262,14 @@ class _Scanner:
             found.body_end = self.position
             return True
         parameters = _parameter_list(head)
-        if "requires" in texts[-2:] and (texts[-1] == "requires" or texts[-3:-2] != ["("]):
+        if texts[-1:] == ["requires"] or (
+            texts[-2:] == ["requires", "("] and texts[-3:-2] in _JOINERS
+        ):
             self._skip_braces(brace)
-        elif parameters is not None and not found.body:
+            return False
+        if parameters is not None and not found.body:
             return self._function_body(found, head, parameters, brace)
-        elif "enum" in texts:
+        if "enum" in texts:
             self._skip_braces(brace)
             found.kind, found.body, found.body_end = Kind.ENUM, brace.start, self.position
             found.names = (*_class_name(head)[-1:], *words(self.text[brace.end : self.position]))
@@ -264,6 +280,10 @@ class _Scanner:
             found.body_end = self.position
         else:
             self._skip_braces(brace)
+            # Not an initializer, so the body of a function whose declarator was not understood.
+            if self._peek() not in (";", ","):
+                return True
+        head.append(brace)
         return False
 
     def _function_body(
@@ -273,7 +293,8 @@ class _Scanner:
         tail = head[parameters + 1 :]
         colon = next((token for token in tail if token.text in (":", "try")), None)
         if colon and tail[-1].text not in ("(", "{", "...", "try"):
-            return False  # a member's braced initializer
+            head.append(brace)  # a member's braced initializer
+            return False
         if colon and colon.text == "try":
             while self._peek() == "catch":
                 self._next(), self._next()
@@ -311,7 +332,12 @@ class _Scanner:
             found.kind, found.names = Kind.ALIAS, (name,)
             found.keywords = frozenset({"="} & set(texts))
         elif parameters is not None and "typedef" not in texts:
-            _describe_function(found, head, parameters)
+            if "," not in texts or ":" in texts:  # `int f(), g();` is left unnamed
+                _describe_function(found, head, parameters)
+        elif texts[0] == "enum" and (":" in texts or texts[1] in _CLASS_KEYS):
+            found.kind, found.names = Kind.ENUM, tuple(_class_name(head)[-1:])
+        elif texts[0] == "friend" and texts[1] in _CLASS_KEYS:
+            found.kind, found.names = Kind.CLASS, tuple(_class_name(head)[-1:])
         elif texts[0] in _CLASS_KEYS and len(_class_name(head)) == sum(t.is_word for t in head) - 1:
             found.kind = Kind.CLASS
             self._name_class(found, head)
@@ -338,6 +364,7 @@ class _Scanner:
 
 
 _TEMPLATE_PACK = [">", "class", "..."]
+_JOINERS = (["requires"], ["&&"], ["||"])  # after these, `requires` starts an expression
 _NOT_A_SCOPE = ("inline", "namespace")
 
 

@@ -1,0 +1,35 @@
+"""Convert between the core's byte offsets and the client's positions."""
+
+from __future__ import annotations
+
+import bisect
+import re
+
+from lsprotocol import types
+
+_UNITS = {"utf-8": ("utf-8", 1), "utf-16": ("utf-16-le", 2), "utf-32": ("utf-32-le", 4)}
+
+
+class Buffer:
+    """An open document. `text` is its UTF-8 bytes, one character each, as the core takes it."""
+
+    def __init__(self, source: str, encoding: str) -> None:
+        self.text = source.encode(errors="surrogatepass").decode("latin-1")
+        self._codec, self._width = _UNITS[encoding]
+        # Not `splitlines`, which also breaks at form feeds.
+        self._starts = [0, *(end.end() for end in re.finditer(r"\r\n?|\n", self.text))]
+
+    def line(self, offset: int) -> int:
+        return bisect.bisect_right(self._starts, offset) - 1
+
+    def range(self, start: int, end: int) -> types.Range:
+        return types.Range(start=self._position(start), end=self._position(end))
+
+    def _position(self, offset: int) -> types.Position:
+        line = self.line(offset)
+        before = (
+            self.text[self._starts[line] : offset].encode("latin-1").decode(errors="surrogatepass")
+        )
+        return types.Position(
+            line=line, character=len(before.encode(self._codec, "surrogatepass")) // self._width
+        )

@@ -1,0 +1,1 @@
+"""Substitution with no launcher: a generated header and source that the user builds."""
