@@ -102,9 +102,7 @@ def _compile_from(
                 revision = edits.Revision(snapshot, substitution["functions"], body)
                 revision.check(substitution)
                 warnings = recompile.with_substitution(command, snapshot, revision, command.output)
-                _explain(
-                    f"substituted: compiled {len(revision.dirty)} of {len(revision.functions)} functions"
-                )
+                _explain(f"substituted: {len(revision.dirty)} function(s) compiled")
             except recompile.StaleError:
                 raise
             except Miss as error:

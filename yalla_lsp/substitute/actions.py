@@ -1,4 +1,4 @@
-"""What the command line and the server do. Each action returns its edits for the caller to apply."""
+"""What the command line and the server do. Edits are returned, for the caller to apply."""
 
 from __future__ import annotations
 

@@ -49,7 +49,7 @@ def findings(worker: Worker, command: CompileCommand, text: str) -> list[Finding
     return [
         Finding(
             "expensive-include",
-            f"Every compile reads {cost.lines:,} lines in {cost.headers:,} headers for this include",
+            f"This include costs each compile {cost.lines:,} lines, in {cost.headers:,} headers",
             include.operand_start,
             include.operand_end,
         )
@@ -60,7 +60,7 @@ def findings(worker: Worker, command: CompileCommand, text: str) -> list[Finding
 def _costs_by_line(unit: TranslationUnit) -> dict[int, Cost]:
     files: dict[int, set[str]] = {}
     line_of: dict[str, int] = {}
-    for inclusion in unit.get_includes():
+    for inclusion in sorted(unit.get_includes(), key=lambda found: found.depth):
         if inclusion.source is None:  # forced in by a flag
             continue
         is_direct = inclusion.depth == 1

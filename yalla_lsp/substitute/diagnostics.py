@@ -14,7 +14,7 @@ _CONTEXT = re.compile(r"In |\S.*?: (?:In |At global scope|  (?:recursively )?req
 _TOTAL = re.compile(r"\d+ warnings? generated\.")
 
 
-class Warning:  # noqa: A001
+class Warning:
     """One warning, with the lines that lead up to it and its notes."""
 
     def __init__(self) -> None:

@@ -144,9 +144,8 @@ class Revision:
     def _expect(self, start: int, end: int, shift: int) -> None:
         expected = self._old[start:end]
         if not self.body.startswith(expected, start + shift):
-            from os.path import commonprefix
-
-            same = len(commonprefix([expected, self.body[start + shift :]]))
+            pairs = enumerate(zip(expected, self.body[start + shift :], strict=False))
+            same = next((offset for offset, (old, new) in pairs if old != new), 0)
             line = self.first_line + self.body.count("\n", 0, start + shift + same)
             raise Miss(f"line {line} changed, and is not in the body of a plain function")
 

@@ -84,9 +84,11 @@ class Outliner:
         found: list[cpp.Item] = []
         for declaration, following in zip(declarations, [*declarations[1:], None], strict=False):
             text = self._unit.text[declaration.start : declaration.end]
-            if text.startswith("#pragma omp declare") and not text.endswith("target"):
-                if following not in self._selected:
-                    continue
+            describes_next = text.startswith(
+                ("#pragma omp declare simd", "#pragma omp declare var")
+            )
+            if describes_next and following not in self._selected:
+                continue
             if declaration in self._selected:
                 found += self._selected_items(declaration)
             else:

@@ -95,7 +95,7 @@ def load(entry: str) -> Snapshot | None:
 
 
 def store(entry: str, snapshot: Snapshot) -> None:
-    payload = marshal.dumps(dict(snapshot))  # type: ignore[arg-type]
+    payload = marshal.dumps(dict(snapshot))
     files.replace_file(os.path.join(entry, "snapshot"), _head(payload, entry), payload)
 
 

@@ -53,13 +53,11 @@ def first_change(command: CompileCommand, stamps: Stamps) -> str | None:
     if stamps["environment"] != _environment(command):
         return "the compiler or its environment changed"
     for path, recorded in stamps["files"].items():
-        if (current := stamp(path)) != recorded:
-            if (
-                not current
-                or path not in stamps["digests"]
-                or stamps["digests"][path] != _digest(path)
-            ):
-                return f"{path} changed"
+        if (current := stamp(path)) == recorded:
+            continue
+        digest = stamps["digests"].get(path)
+        if not (current and digest and digest == _digest(path)):
+            return f"{path} changed"
     for folder, (recorded, listing) in stamps["folders"].items():
         if stamp(folder) != recorded and _listing(folder, stamps["names"]) != listing:
             return f"a header appeared in or left {folder}"

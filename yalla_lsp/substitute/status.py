@@ -45,12 +45,12 @@ def describe(command: CompileCommand) -> str | None:
 
 
 def describe_snapshot(snapshot: Snapshot) -> str:
+    if not snapshot["substitution"] and not snapshot["precompiled"]:
+        return f"plain compile: {snapshot['reason']}"
     times = describe_times(snapshot["plain_seconds"], snapshot["fast_seconds"])
     if snapshot["substitution"]:
         return f"substituted: {times}"
-    if snapshot["precompiled"]:
-        return f"precompiled header: {times}\nNot substituted: {snapshot['reason']}"
-    return f"plain compile: {snapshot['reason']}"
+    return f"precompiled header: {times}\nNot substituted: {snapshot['reason']}"
 
 
 def describe_times(before: float, after: float) -> str:

@@ -212,7 +212,7 @@ class _Scanner:
             if part.text == "<" and name[-1].isalnum() and name != "operator":
                 self._skip_arguments()
             else:
-                name += f" {part.text}" if part.is_word else part.text
+                name += f" {part.text}" if part.is_word else _PAIRS.get(part.text, part.text)
         return _Token(name, keyword.start, self.position, is_word=True)
 
     def _skip_arguments(self) -> bool:
@@ -365,6 +365,7 @@ class _Scanner:
 
 _TEMPLATE_PACK = [">", "class", "..."]
 _JOINERS = (["requires"], ["&&"], ["||"])  # after these, `requires` starts an expression
+_PAIRS = {"(": "()", "[": "[]"}
 _NOT_A_SCOPE = ("inline", "namespace")
 
 

@@ -6,13 +6,12 @@ import os
 import re
 import tempfile
 import time
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from yalla_lsp.errors import YallaError
-from yalla_lsp.objects.elf import STB_GLOBAL, ObjectFile
-from yalla_lsp.objects.names import demangle
+from yalla_lsp.objects.elf import ObjectFile
 from yalla_lsp.project.command import CompileCommand
 from yalla_lsp.project.toolchain import ToolError, run
 from yalla_lsp.rewrite.apply import apply_edits
@@ -127,8 +126,12 @@ class _Generation:
         self._pruner = Pruner(unit.text, unit.preamble_declarations, self._plan.has_body)
         for _ in range(3 * MAX_ROUNDS):
             self._progress("Compiling the wrappers and the lightweight header")
-            if (wrappers := self._try_wrappers()) and (header := self._try_header()):
-                self._verify()
+            if (
+                (wrappers := self._try_wrappers())
+                and (header := self._try_header())
+                and self._try_link()
+            ):
+                self._check_macros()
                 return InSource(
                     header, wrappers, self._change, self._plain_seconds, self._fast_seconds
                 )
@@ -157,7 +160,8 @@ class _Generation:
         }
         items: list[cpp.Item] = []
         numbered = []
-        for symbol in self._plan.wrapped:
+        self._wrapped = self._plan.wrapped
+        for symbol in self._wrapped:
             definition = self._census.definition[symbol]
             is_method = definition.is_member or not classes.isdisjoint(definition.qualifiers[-1:])
             if not self._census.nodes[symbol].is_weak:
@@ -258,7 +262,7 @@ class _Generation:
     def _render(
         self,
         purpose: str,
-        with_real: list[cpp.Item] | list[cpp.Include],
+        with_real: Sequence[cpp.Item],
         substituted: list[cpp.Item],
         own: list[cpp.Include] | None = None,
         with_places: bool = False,
@@ -267,7 +271,12 @@ class _Generation:
         choice = cpp.Conditional(
             list(self._other_builds()), with_real, [*substituted, *(own or [])]
         )
-        items = [files.title(self._command, self._edited), cpp.Comment(purpose), *once, choice]
+        items: list[cpp.Item] = [
+            files.title(self._command, self._edited),
+            cpp.Comment(purpose),
+            *once,
+            choice,
+        ]
         return cpp.render(items, with_places)
 
     def _other_builds(self) -> Iterator[str]:
@@ -306,25 +315,23 @@ class _Generation:
         ]
         run(arguments, self._command.directory)
 
-    def _verify(self) -> None:
+    def _try_link(self) -> bool:
+        """False if the compiler left wrappers out, as clang does with some constructors."""
         self._progress("Checking that they fit together")
-        joined = self._scratch / "joined.o"
-        run(
-            [
-                "ld",
-                "-r",
-                str(self._scratch / "user.o"),
-                str(self._scratch / "wrappers.o"),
-                "-o",
-                str(joined),
-            ]
-        )
-        for symbol in ObjectFile(joined.read_bytes()).symbols:
-            is_needed = not symbol.is_defined and symbol.binding == STB_GLOBAL
-            if is_needed and symbol.name in self._census.nodes:
+        user, wrappers, joined = (self._scratch / f"{n}.o" for n in ("user", "wrappers", "joined"))
+        run(["ld", "-r", str(user), str(wrappers), "-o", str(joined)])
+        needed = {s.name for s in ObjectFile(joined.read_bytes()).symbols if not s.is_defined}
+        missing = sorted(needed & self._census.nodes.keys())
+        for symbol in missing:
+            definition = self._census.definition.get(symbol)
+            if not definition or symbol not in self._wrapped:
                 raise UnsupportedError(
-                    f"no wrapper could be made for {demangle([symbol.name])[symbol.name]}"
+                    f"no wrapper could be made for {self._census.spelling[symbol]}"
                 )
+            self._plan.keep(definition, "no wrapper could be made for it")
+        return not missing
+
+    def _check_macros(self) -> None:
         copy = self._scratch / self._generated.source.name
         options = [*flags.plain(self._command), "-iquote", str(self._generated.source.parent)]
         after = Unit(

@@ -1,0 +1,98 @@
+"""A scripted editor, speaking to the real server over stdio."""
+
+import ast
+import asyncio
+import re
+
+from lsprotocol import types
+
+
+class Editor:
+    def __init__(self, client):
+        self.client = client
+        self.texts = {}
+        self.version = 0
+
+        @client.feature(types.WORKSPACE_APPLY_EDIT)
+        def apply_edit(parameters):
+            for uri, edits in parameters.edit.changes.items():
+                self.apply(uri, edits)
+            return types.ApplyWorkspaceEditResult(applied=True)
+
+    async def start(self):
+        window = types.WindowClientCapabilities(work_done_progress=True)
+        capabilities = types.ClientCapabilities(window=window)
+        await self.client.initialize_session(types.InitializeParams(capabilities=capabilities))
+
+    async def open(self, path):
+        uri = path.as_uri()
+        self.texts[uri] = path.read_bytes().decode()
+        item = types.TextDocumentItem(uri=uri, language_id="cpp", version=0, text=self.texts[uri])
+        self.client.text_document_did_open(types.DidOpenTextDocumentParams(text_document=item))
+        await until(lambda: uri in self.client.diagnostics)
+        return uri
+
+    def change(self, uri, text):
+        self.texts[uri] = text
+        self.version += 1
+        self.client.diagnostics.pop(uri, None)
+        self.client.text_document_did_change(
+            types.DidChangeTextDocumentParams(
+                text_document=types.VersionedTextDocumentIdentifier(uri=uri, version=self.version),
+                content_changes=[types.TextDocumentContentChangeWholeDocument(text=text)],
+            )
+        )
+
+    def apply(self, uri, edits):
+        lines = re.split(r"(?<=\n)", self.texts[uri])
+        units = self.texts[uri].encode("utf-16-le")
+
+        def offset(position):
+            return len("".join(lines[: position.line]).encode("utf-16-le")) + 2 * position.character
+
+        for edit in sorted(edits, key=lambda edit: offset(edit.range.start))[::-1]:
+            start, end = offset(edit.range.start), offset(edit.range.end)
+            units = units[:start] + edit.new_text.encode("utf-16-le") + units[end:]
+        self.change(uri, units.decode("utf-16-le"))
+
+    def save(self, uri, path):
+        path.write_bytes(self.texts[uri].encode())
+        identifier = types.TextDocumentIdentifier(uri=uri)
+        self.client.text_document_did_save(
+            types.DidSaveTextDocumentParams(text_document=identifier)
+        )
+
+    async def diagnostics(self, uri):
+        await until(lambda: uri in self.client.diagnostics)
+        return list(self.client.diagnostics[uri])
+
+    async def actions(self, uri, line, character=0):
+        position = types.Position(line=line, character=character)
+        found = await self.client.text_document_code_action_async(
+            types.CodeActionParams(
+                text_document=types.TextDocumentIdentifier(uri=uri),
+                range=types.Range(start=position, end=position),
+                context=types.CodeActionContext(diagnostics=[]),
+            )
+        )
+        return {action.title: action for action in found}
+
+    async def choose(self, uri, line, title):
+        """Run an action, and wait for its edit or its error."""
+        action = (await self.actions(uri, line))[title]
+        # lsprotocol's client reads every action that has a command as a bare command.
+        command = ast.literal_eval(action.command)
+        before = self.texts[uri]
+        await self.client.workspace_execute_command_async(
+            types.ExecuteCommandParams(command=command["command"], arguments=command["arguments"])
+        )
+        await until(lambda: self.texts[uri] != before or self.errors())
+
+    def errors(self):
+        return [m.message for m in self.client.messages if m.type == types.MessageType.Error]
+
+
+async def until(condition):
+    async with asyncio.timeout(120):
+        while not condition():
+            await asyncio.sleep(0.02)

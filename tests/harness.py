@@ -1,0 +1,143 @@
+"""Real projects in temporary folders, built with real compilers."""
+
+import fcntl
+import json
+import os
+import shutil
+import subprocess
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+
+COMPILERS = ["g++", "clang++-19"]
+FIXTURES = Path(__file__).with_name("fixtures")
+REPOSITORY = Path(__file__).parent.parent
+
+
+def require(name):
+    """A program or a file: missing, it fails the test in CI and skips it elsewhere."""
+    if not (shutil.which(name) or os.path.exists(name)):
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{name} is not installed")
+    return name
+
+
+@dataclass(frozen=True)
+class Behaviour:
+    """All that a user can see of a build and a run."""
+
+    compiled: bool
+    diagnostics: list[str]
+    linked: bool = False
+    output: str = ""
+    status: int = 0
+
+
+class Project:
+    """Holds the background worker's lock, so that nothing regenerates until `settle`."""
+
+    def __init__(self, root, compiler, flags=("-std=c++17", "-O2", "-g")):
+        self.root, self.compiler, self.flags = root, compiler, list(flags)
+        self.source = "main.cpp"
+        self.link_flags = []
+        self.route = ""  # what the launcher said of its last compile
+        self._lock = None
+
+    def __enter__(self):
+        (self.root / ".git").mkdir(exist_ok=True)
+        return self
+
+    def __exit__(self, *_):
+        self._unlock()
+
+    def write(self, name, text):
+        path = self.root / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(text if isinstance(text, bytes) else text.encode())
+
+    def read(self, name):
+        return (self.root / name).read_bytes().decode()
+
+    def copy(self, folder):
+        shutil.copytree(folder, self.root, dirs_exist_ok=True)
+
+    def edit(self, old, new, name=None):
+        text = self.read(name or self.source)
+        assert old in text
+        self.write(name or self.source, text.replace(old, new, 1))
+
+    def run(self, *arguments, check=True, **environment):
+        done = subprocess.run(
+            arguments,
+            cwd=self.root,
+            env={**os.environ, **environment},
+            capture_output=True,
+            text=True,
+            errors="replace",
+            timeout=300,
+        )
+        assert not check or done.returncode == 0, done.stdout + done.stderr
+        return done
+
+    def compile_command(self, output="main.o"):
+        return [self.compiler, *self.flags, "-c", self.source, "-o", output]
+
+    def write_database(self):
+        entry = {"directory": str(self.root), "file": self.source}
+        entries = [{**entry, "arguments": self.compile_command()}]
+        self.write("compile_commands.json", json.dumps(entries))
+
+    def substitute(self, *headers, options=()):
+        self.write_database()
+        named = [word for header in headers for word in ("--header", header)]
+        return self.run("yalla", "substitute", self.source, *named, *options).stdout
+
+    def launch(self, *extra):
+        self._hold_lock()
+        done = self.run("yalla-cc", *self.compile_command(), *extra, check=False, YALLA_VERBOSE="1")
+        lines = done.stderr.splitlines(keepends=True)
+        self.route = "".join(line for line in lines if line.startswith("yalla-cc: "))[10:]
+        done.stderr = "".join(line for line in lines if not line.startswith("yalla-cc: "))
+        return done
+
+    def plain(self, *others):
+        return self._behaviour(self.run(*self.compile_command(), check=False), others)
+
+    def launched(self, *others):
+        (self.root / "main.o").unlink(missing_ok=True)
+        return self._behaviour(self.launch(), others)
+
+    def link(self, *inputs, check=True):
+        arguments = [self.compiler, *self.flags, "main.o", *inputs, *self.link_flags]
+        return self.run(*arguments, "-o", "program", check=check)
+
+    def settle(self):
+        """Let the background worker do what the launcher has asked of it."""
+        self._unlock()
+        self.run("yalla-cc", *self.compile_command())
+        deadline = time.monotonic() + 240
+        while list(self.root.glob(".yalla/*/request")):
+            assert time.monotonic() < deadline, "the background worker did not finish"
+            time.sleep(0.05)
+
+    def _behaviour(self, compiled, others):
+        lines = compiled.stderr.splitlines()
+        diagnostics = [line for line in lines if " warning: " in line or " error: " in line]
+        if compiled.returncode:
+            return Behaviour(False, diagnostics)
+        if self.link(*others, check=False).returncode:
+            return Behaviour(True, diagnostics)
+        ran = self.run("./program", check=False)
+        return Behaviour(True, sorted(diagnostics), True, ran.stdout + ran.stderr, ran.returncode)
+
+    def _hold_lock(self):
+        if not self._lock:
+            (self.root / ".yalla").mkdir(exist_ok=True)
+            self._lock = (self.root / ".yalla/worker.lock").open("wb")
+            fcntl.flock(self._lock, fcntl.LOCK_EX)
+
+    def _unlock(self):
+        if self._lock:
+            self._lock.close()
+            self._lock = None

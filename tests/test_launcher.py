@@ -1,0 +1,149 @@
+"""The launcher in a build: changed inputs, recovery, depfiles and passing through."""
+
+import shutil
+
+import pytest
+
+LIBRARY = """\
+#pragma once
+#include <cstdio>
+template <class T>
+void show(T value) { for (int i = 0; i < 2; ++i) std::printf("v%d ", int(value)); }
+inline void other() { for (int i = 0; i < 2; ++i) std::puts("other"); }
+#if defined(LOUD) || __has_include(<loud.h>)
+#define LEVEL 2
+#else
+#define LEVEL 1
+#endif
+"""
+MAIN = "#include <lib.hpp>\nint main() {\n  show(LEVEL);\n}\n"
+
+
+def substitute(project, main=MAIN):
+    project.write("second/lib.hpp", LIBRARY)
+    project.write("main.cpp", main)
+    project.flags += ["-Ifirst", "-Isecond"]
+    project.substitute("lib.hpp")
+    return project
+
+
+@pytest.fixture
+def small(project):
+    return substitute(project)
+
+
+CHANGES = {
+    "library upgrade": lambda p: p.edit('"v%d "', '"w%d "', "second/lib.hpp"),
+    "flag": lambda p: p.flags.append("-DLOUD"),
+    "header that hides another": lambda p: p.write("first/lib.hpp", LIBRARY.replace("v%d", "x%d")),
+    "header that is tested for": lambda p: p.write("second/loud.h", ""),
+    "new symbol": lambda p: p.edit("show(LEVEL);", "other();"),
+}
+
+
+@pytest.mark.parametrize("change", CHANGES)
+def test_right_at_once_and_fast_again_later(small, change):
+    before = small.launched()
+    CHANGES[change](small)
+    assert small.launched() == small.plain() != before
+    small.settle()
+    assert small.launched() == small.plain()
+    assert small.route.startswith("substituted")
+
+
+def test_later_misses_use_a_precompiled_header(small):
+    small.edit("show(LEVEL);", "show(2.5);")
+    small.settle()
+    small.edit("int main", "void added() {}\nint main")
+    assert small.launched() == small.plain()
+    assert small.route.startswith("precompiled header")
+
+
+@pytest.mark.parametrize("damaged", ["snapshot", "*/wrappers.o", "*/lightweight.hpp.?ch"])
+def test_damaged_cache_recovers(small, damaged):
+    (path,) = small.root.glob(f".yalla/*/{damaged}")
+    path.write_bytes(path.read_bytes()[:500])
+    small.edit("show(LEVEL);", "show(7);")
+    assert small.launched() == small.plain()
+    small.settle()
+    small.launched()
+    assert small.route.startswith("substituted")
+
+
+def test_fresh_clone_becomes_fast(small):
+    shutil.rmtree(small.root / ".yalla")
+    small.settle()
+    assert small.launched() == small.plain()
+    assert small.route.startswith("substituted")
+    assert small.read(".yalla/.gitignore") == "*\n"
+
+
+@pytest.mark.parametrize("flags", [["-MD"], ["-MMD", "-MP", "-MT", "target", "-MF", "main.d"]])
+def test_depfile_names_the_real_headers(small, flags):
+    def words():
+        text = small.read("main.d").replace("\\\n", " ")
+        return {(small.root / word).resolve() for word in text.split()}
+
+    small.run(*small.compile_command(), *flags)
+    expected = words()
+    (small.root / "main.d").unlink()
+    small.launch(*flags)
+    assert small.route.startswith("substituted")
+    assert (small.root / "second/lib.hpp").resolve() in words()
+    # Clang also lists headers that were only tested for.
+    assert words() == expected if small.compiler == "g++" else words() <= expected
+
+
+def test_warnings_as_errors(project):
+    project.flags += ["-Wall", "-Wextra", "-pedantic", "-Werror"]
+    substitute(project).edit("show(LEVEL);", "show(3);")
+    assert project.launched().output == "v3 v3 "
+    assert project.route.startswith("substituted")
+    project.edit("show(3);", "int unused;")
+    assert project.launched() == project.plain()
+    assert not project.plain().compiled
+
+
+def test_warnings_of_untouched_functions_are_repeated(project):
+    project.flags.append("-Wall")
+    substitute(
+        project, MAIN.replace("int main", "void noisy() { int a; show(1); show(2); }\nint main")
+    )
+    project.edit("show(LEVEL);", "int b; show(LEVEL);")
+    assert project.launch().stderr == project.run(*project.compile_command()).stderr != ""
+    assert project.route.startswith("substituted")
+
+
+def test_vendored_header_and_packing(project):
+    project.write("lib.hpp", LIBRARY + "#pragma pack(push, 1)\n")
+    project.write(
+        "main.cpp", '#include "lib.hpp"\nstruct S { char c; int i; };\nint main() { show(1); }\n'
+    )
+    project.substitute("lib.hpp")
+    project.edit("show(1)", "show(int(sizeof(S)))")
+    assert project.launched().output == "v5 v5 "
+    assert project.route.startswith("substituted")
+
+
+@pytest.mark.parametrize("construct", ["__TIME__[0] > 0", "__COUNTER__"])
+def test_unhandled_construct_is_named(gcc_project, construct):
+    substitute(gcc_project, MAIN.replace("LEVEL", construct))
+    assert construct[:8] in gcc_project.run("yalla", "status").stdout
+    assert gcc_project.launched() == gcc_project.plain()
+    assert not gcc_project.route.startswith("substituted")
+
+
+def test_disabled(gcc_project):
+    substitute(gcc_project)
+    done = gcc_project.run(
+        "yalla-cc", *gcc_project.compile_command(), YALLA_DISABLE="1", YALLA_VERBOSE="1"
+    )
+    assert done.stderr == ""
+
+
+def test_other_commands_pass_through(gcc_project):
+    substitute(gcc_project)
+    assert "g++" in gcc_project.run("yalla-cc", "g++", "--version").stdout
+    gcc_project.run("yalla-cc", "g++", "-Isecond", "main.cpp", "-o", "whole")
+    assert gcc_project.run("./whole").stdout == "v1 v1 "
+    assert gcc_project.run("yalla-cc", "no-such-compiler", check=False).returncode == 127
