@@ -93,6 +93,6 @@ class Editor:
 
 
 async def until(condition):
-    async with asyncio.timeout(120):
+    async with asyncio.timeout(60):
         while not condition():
             await asyncio.sleep(0.02)

@@ -77,8 +77,8 @@ async def test_worker_is_restarted(editor, shapes):
     (worker,) = (pid for pid in children if "libclang" in Path(f"/proc/{pid}/maps").read_text())
     os.kill(int(worker), signal.SIGKILL)
     editor.change(uri, "\n" + editor.texts[uri])
-    (diagnostic,) = await editor.diagnostics(uri)
-    assert diagnostic.range.start.line == 1
+    found = await editor.diagnostics(uri)
+    assert [diagnostic.range.start.line for diagnostic in found] == [1], editor.client.log_messages
 
 
 @pytest.mark.parametrize("command", [["./g++"], ["g++", "-B."], ["g++", "-wrapper", "./g++"]])

@@ -27,6 +27,7 @@ Runs the compile, faster if the source has an include marked `// yalla: substitu
 
 
 def main() -> NoReturn:
+    sys.dont_write_bytecode = False  # or compiling this package costs more than the C++ does
     arguments = sys.argv[1:]
     if not arguments or arguments[0].startswith("-"):
         asked = arguments[:1] in (["-h"], ["--help"])

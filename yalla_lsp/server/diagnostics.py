@@ -10,7 +10,7 @@ from lsprotocol import types
 from yalla_lsp.errors import YallaError
 from yalla_lsp.project.trust import is_trusted
 from yalla_lsp.server.session import Session
-from yalla_lsp.substitute import actions, cost
+from yalla_lsp.substitute import actions
 from yalla_lsp.substitute import snapshot as snapshots
 
 TYPING_PAUSE_SECONDS = 0.3
@@ -54,23 +54,9 @@ async def _check(session: Session, uri: str, delay: float) -> None:
     await asyncio.sleep(delay)
     version = session.workspace.get_text_document(uri).version
     buffer = session.buffer(uri)
-    try:
-        findings = await asyncio.to_thread(
-            lambda: cost.findings(session.worker, session.compile_command(uri), buffer.text)
-        )
-    except (YallaError, OSError) as error:  # not worth a pop-up: the user has asked for nothing
-        session.log(str(error))
-        findings = []
-    diagnostics = [
-        types.Diagnostic(
-            range=buffer.range(finding.start, finding.end),
-            message=finding.message,
-            severity=types.DiagnosticSeverity.Information,
-            code=finding.code,
-            source="yalla",
-        )
-        for finding in findings
-    ]
+    diagnostics = []
+    for check in session.checks:
+        diagnostics += await session.gather_from(check, buffer, uri)
     session.text_document_publish_diagnostics(
         types.PublishDiagnosticsParams(uri=uri, version=version, diagnostics=diagnostics)
     )

@@ -22,6 +22,14 @@ class Buffer:
     def line(self, offset: int) -> int:
         return bisect.bisect_right(self._starts, offset) - 1
 
+    def offset(self, position: types.Position) -> int:
+        if position.line >= len(self._starts):
+            return len(self.text)
+        start, end = [*self._starts[position.line : position.line + 2], len(self.text)][:2]
+        line = self.text[start:end].rstrip("\r\n").encode("latin-1").decode(errors="surrogatepass")
+        units = line.encode(self._codec, "surrogatepass")[: position.character * self._width]
+        return start + len(units.decode(self._codec, "ignore").encode())
+
     def range(self, start: int, end: int) -> types.Range:
         return types.Range(start=self._position(start), end=self._position(end))
 

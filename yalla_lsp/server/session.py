@@ -22,6 +22,7 @@ from yalla_lsp.rewrite.model import Edit
 from yalla_lsp.server.positions import Buffer
 from yalla_lsp.substitute.generate import Progress
 
+Request = TypeVar("Request")
 Result = TypeVar("Result")
 
 logger = logging.getLogger(__name__)
@@ -37,6 +38,11 @@ class Session(LanguageServer):
         )
         self.worker = Worker()
         self.build_directory: Path | None = None
+        # What the features register. Each is called on a thread, and may block.
+        self.checks: list[Callable[[Buffer, str], list[types.Diagnostic]]] = []
+        self.action_providers: list[
+            Callable[[Buffer, types.CodeActionParams], list[types.CodeAction]]
+        ] = []
         self._tasks: set[asyncio.Task[None]] = set()
 
     def path(self, uri: str) -> Path:
@@ -58,6 +64,18 @@ class Session(LanguageServer):
         self.window_log_message(
             types.LogMessageParams(type=types.MessageType.Info, message=message)
         )
+
+    async def gather_from(
+        self, feature: Callable[[Buffer, Request], list[Result]], buffer: Buffer, request: Request
+    ) -> list[Result]:
+        """A feature that fails costs only its own results, and no pop-up: nobody asked for it."""
+        try:
+            return await asyncio.to_thread(feature, buffer, request)
+        except (YallaError, OSError) as error:
+            self.log(str(error))
+        except Exception:
+            logger.exception("a feature failed")
+        return []
 
     def in_background(self, work: Coroutine[None, None, None]) -> asyncio.Task[None]:
         """Some editors wait only seconds for a reply, so slow work goes on after it."""

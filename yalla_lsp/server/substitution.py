@@ -14,7 +14,7 @@ from yalla_lsp.errors import YallaError
 from yalla_lsp.project.files import read_text
 from yalla_lsp.server.positions import Buffer
 from yalla_lsp.server.session import Session
-from yalla_lsp.substitute import actions, marking
+from yalla_lsp.substitute import actions, cost, marking
 from yalla_lsp.substitute.in_source.files import GeneratedFiles
 from yalla_lsp.syntax.directives import Directive, includes
 
@@ -29,15 +29,8 @@ TITLES = {
 
 
 def register(session: Session) -> None:
-    kinds = [types.CodeActionKind.QuickFix, types.CodeActionKind.RefactorRewrite]
-
-    @session.feature(
-        types.TEXT_DOCUMENT_CODE_ACTION, types.CodeActionOptions(code_action_kinds=kinds)
-    )
-    def code_actions(parameters: types.CodeActionParams) -> list[types.CodeAction]:
-        only = parameters.context.only
-        offered = _offered(session.buffer(parameters.text_document.uri), parameters)
-        return [a for a in offered if not only or any((a.kind or "").startswith(k) for k in only)]
+    session.checks.append(functools.partial(_diagnostics, session))
+    session.action_providers.append(_offered)
 
     @session.command(SUBSTITUTE)
     def substitute(uri: str, header: str) -> None:
@@ -50,6 +43,19 @@ def register(session: Session) -> None:
     @session.command(RESTORE)
     def restore(uri: str, header: str) -> None:
         session.in_background(_restore(session, uri, header))
+
+
+def _diagnostics(session: Session, buffer: Buffer, uri: str) -> list[types.Diagnostic]:
+    return [
+        types.Diagnostic(
+            range=buffer.range(finding.start, finding.end),
+            message=finding.message,
+            severity=types.DiagnosticSeverity.Information,
+            code=finding.code,
+            source="yalla",
+        )
+        for finding in cost.findings(session.worker, session.compile_command(uri), buffer.text)
+    ]
 
 
 def _offered(buffer: Buffer, parameters: types.CodeActionParams) -> list[types.CodeAction]:

@@ -95,7 +95,7 @@ class _Generation:
         unit.check_split()
         already = [i for i in includes(unit.source) if marking.is_replaced(unit.source, i)]
         named = {*headers, *(marking.real_header(unit.source, include) for include in already)}
-        self._library = Library(unit, {os.fsencode(name).decode("latin-1") for name in headers})
+        self._library = Library(unit, {os.fsencode(name).decode("latin-1") for name in named})
         self._library.check_unextended()
         self._replaced = sorted(
             {*already, *(self._include_for(name) for name in named)}, key=lambda i: i.start

@@ -1,0 +1,7 @@
+"""The inlining features of the server."""
+
+from yalla_lsp.server.session import Session
+
+
+def register(session: Session) -> None:
+    """Not offered yet."""
