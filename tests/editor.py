@@ -15,8 +15,7 @@ class Editor:
 
         @client.feature(types.WORKSPACE_APPLY_EDIT)
         def apply_edit(parameters):
-            for uri, edits in parameters.edit.changes.items():
-                self.apply(uri, edits)
+            self.apply_workspace_edit(parameters.edit)
             return types.ApplyWorkspaceEditResult(applied=True)
 
     async def start(self):
@@ -42,6 +41,12 @@ class Editor:
                 content_changes=[types.TextDocumentContentChangeWholeDocument(text=text)],
             )
         )
+
+    def apply_workspace_edit(self, edit):
+        for uri, edits in (edit.changes or {}).items():
+            self.apply(uri, edits)
+        for change in edit.document_changes or ():
+            self.apply(change.text_document.uri, change.edits)
 
     def apply(self, uri, edits):
         lines = re.split(r"(?<=\n)", self.texts[uri])
@@ -77,9 +82,33 @@ class Editor:
         )
         return {action.title: action for action in found}
 
+    async def hover(self, uri, line, character=0):
+        """The text of the hover, or an empty one."""
+        found = await self.client.text_document_hover_async(
+            types.HoverParams(
+                text_document=types.TextDocumentIdentifier(uri=uri),
+                position=types.Position(line=line, character=character),
+            )
+        )
+        return found.contents.value if found else ""
+
+    async def hints(self, uri):
+        start = types.Position(line=0, character=0)
+        end = types.Position(line=self.texts[uri].count("\n") + 1, character=0)
+        found = await self.client.text_document_inlay_hint_async(
+            types.InlayHintParams(
+                text_document=types.TextDocumentIdentifier(uri=uri),
+                range=types.Range(start=start, end=end),
+            )
+        )
+        return list(found)
+
     async def choose(self, uri, line, title):
         """Run an action, and wait for its edit or its error."""
         action = (await self.actions(uri, line))[title]
+        if edit := getattr(action, "edit", None):
+            self.apply_workspace_edit(edit)
+            return
         # lsprotocol's client reads every action that has a command as a bare command.
         command = ast.literal_eval(action.command)
         before = self.texts[uri]

@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 from pathlib import Path
 
-from yalla_lsp.server import bobox, code_actions, diagnostics, inlining, substitution
+from yalla_lsp.server import bobox, code_actions, diagnostics, inlining, overlays, substitution
 from yalla_lsp.server.session import Session
 
 
@@ -15,7 +15,7 @@ def main() -> None:
     parser.add_argument("--stdio", action="store_true", help="the default; some editors pass it")
     session = Session()
     session.build_directory = parser.parse_args().build
-    for feature in (diagnostics, code_actions, substitution, bobox, inlining):
+    for feature in (diagnostics, code_actions, overlays, substitution, bobox, inlining):
         feature.register(session)
     try:
         session.start_io()

@@ -43,6 +43,10 @@ class Session(LanguageServer):
         self.action_providers: list[
             Callable[[Buffer, types.CodeActionParams], list[types.CodeAction]]
         ] = []
+        self.hover_providers: list[Callable[[Buffer, types.HoverParams], list[types.Hover]]] = []
+        self.hint_providers: list[
+            Callable[[Buffer, types.InlayHintParams], list[types.InlayHint]]
+        ] = []
         self._tasks: set[asyncio.Task[None]] = set()
 
     def path(self, uri: str) -> Path:
