@@ -1,0 +1,1 @@
+"""The inlining planner: plain summaries in, plain decisions out. It never sees a parser."""
