@@ -8,6 +8,7 @@ from collections import OrderedDict
 from clang.cindex import Config, Index, TranslationUnit, TranslationUnitLoadError
 
 from yalla_lsp.errors import YallaError
+from yalla_lsp.frontend.jobs import Source
 
 MAX_UNITS = 6
 
@@ -21,18 +22,18 @@ _OPTIONS = (
 class UnitCache:
     def __init__(self) -> None:
         Config.libcxx_dir = None  # the user's compiler says where the standard library is
-        self._index = Index.create()
+        self.index = Index.create()
         self._units: OrderedDict[str, tuple[tuple[str, ...], TranslationUnit]] = OrderedDict()
 
-    def parse(self, path: str, text: str, arguments: tuple[str, ...]) -> TranslationUnit:
-        """The unit for `text`, reusing the precompiled preamble of the last parse of `path`."""
-        unsaved = [(path, text.encode("latin-1"))]
+    def parse(self, source: Source) -> TranslationUnit:
+        """Reuses the precompiled preamble of the file's last parse."""
+        path, arguments, unsaved = source.path, source.arguments, source.files()
         previous_arguments, unit = self._units.pop(path, ((), None))
         try:
             if unit is not None and previous_arguments == arguments:
                 unit.reparse(unsaved)
             else:
-                unit = self._index.parse(path, list(map(os.fsencode, arguments)), unsaved, _OPTIONS)
+                unit = self.index.parse(path, list(map(os.fsencode, arguments)), unsaved, _OPTIONS)
         except TranslationUnitLoadError:
             raise YallaError(f"libclang cannot parse {path} with its compile command") from None
         self._units[path] = (arguments, unit)

@@ -1,93 +1,101 @@
-"""Run analyses on translation units in a child process, since libclang can crash."""
+"""Run analyses on translation units in a child process, since libclang can crash or hang."""
 
 from __future__ import annotations
 
 import functools
-import multiprocessing
 import os
 import threading
-from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor
-from concurrent.futures.process import BrokenProcessPool
+from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, TypeVar
 
 from yalla_lsp.errors import YallaError
+from yalla_lsp.frontend import jobs
 from yalla_lsp.frontend.arguments import parser_arguments
+from yalla_lsp.frontend.cancellation import AbandonedError, stop_if_abandoned
+from yalla_lsp.frontend.jobs import IncludeGraph, Source
+from yalla_lsp.frontend.process import DiedError, HungError, Process
 from yalla_lsp.project.command import CompileCommand
 
 if TYPE_CHECKING:
     from clang.cindex import TranslationUnit
 
-    from yalla_lsp.frontend.units import UnitCache
-
 Result = TypeVar("Result")
+
+PATIENCE_SECONDS = 120.0
+
+
+class ParserError(YallaError):
+    """libclang crashed or hung."""
 
 
 class Worker:
     """Safe to call from several threads. Analyses run one at a time."""
 
-    def __init__(self) -> None:
+    def __init__(self, patience_seconds: float = PATIENCE_SECONDS) -> None:
+        self.unsaved: Mapping[str, str] = {}
+        """The text of headers that differ from the disk. Replace it; do not change it."""
+        self._patience_seconds = patience_seconds
         self._lock = threading.Lock()
-        self._pool: ProcessPoolExecutor | None = None
+        self._process: Process | None = None
+        self._fatal: dict[str, tuple[Source, str]] = {}  # by path, what is not to be tried again
+        self._is_closed = False
 
     def analyze(
         self, analysis: Callable[[TranslationUnit], Result], command: CompileCommand, text: str
     ) -> Result:
         """`analysis` must be a module's own function, and return plain data."""
-        path = os.path.normpath(command.source_path)
-        job = functools.partial(_analyze, analysis, path, text, parser_arguments(command))
-        # The first failure may be that of a process which died while it was idle.
-        for _ in range(2):
-            with self._lock:
-                try:
-                    return self._started().submit(job).result()
-                except BrokenProcessPool:
-                    self._pool = None
-        raise YallaError(f"libclang crashed on {path}")
+        return self._run(functools.partial(jobs.analyze, analysis), command, text)
+
+    def trace_includes(self, command: CompileCommand, text: str) -> IncludeGraph:
+        return self._run(jobs.trace_includes, command, text)
 
     def forget(self, path: str) -> None:
         with self._lock:
+            self._fatal.pop(path, None)
             try:
-                if self._pool:
-                    self._pool.submit(_forget, path)
-            except BrokenProcessPool:
-                self._pool = None
+                if self._process:
+                    self._process.run(functools.partial(jobs.forget, path), self._patience_seconds)
+            except (DiedError, HungError):
+                self._discard_process()
 
     def close(self) -> None:
-        if self._pool:
-            self._pool.shutdown(cancel_futures=True)
+        self._is_closed = True
+        if process := self._process:
+            process.kill()
+        with self._lock:
+            self._discard_process()
 
-    def _started(self) -> ProcessPoolExecutor:
-        if self._pool is None:
-            self._pool = ProcessPoolExecutor(
-                1, multiprocessing.get_context("spawn"), _follow_parent
-            )
-        return self._pool
+    def _run(self, job: Callable[[Source], Result], command: CompileCommand, text: str) -> Result:
+        path = os.path.normpath(command.source_path)
+        source = Source(path, text, parser_arguments(command), self.unsaved)
+        with self._lock:
+            fatal, message = self._fatal.get(path, (None, ""))
+            if source == fatal:
+                raise ParserError(message)
+            try:
+                try:
+                    return self._attempt(functools.partial(job, source))
+                except DiedError:  # perhaps while it was idle, and through no fault of this job
+                    return self._attempt(functools.partial(job, source))
+            except DiedError:
+                message = f"libclang crashed on {path}"
+            except HungError:
+                message = f"libclang took over {self._patience_seconds:g} s on {path}"
+            self._fatal[path] = (source, message)
+            raise ParserError(message)
 
+    def _attempt(self, job: Callable[[], Result]) -> Result:
+        stop_if_abandoned()
+        if self._is_closed:
+            raise AbandonedError
+        self._process = self._process or Process()
+        try:
+            return self._process.run(job, self._patience_seconds)
+        except (DiedError, HungError):
+            self._discard_process()
+            raise
 
-def _follow_parent() -> None:
-    """Exit when the parent does, however it ends."""
-
-    def wait() -> None:
-        if parent := multiprocessing.parent_process():
-            parent.join()
-            os._exit(0)
-
-    threading.Thread(target=wait, daemon=True).start()
-
-
-@functools.cache
-def _units() -> UnitCache:
-    from yalla_lsp.frontend.units import UnitCache
-
-    return UnitCache()
-
-
-def _analyze(
-    analysis: Callable[[TranslationUnit], Result], path: str, text: str, arguments: tuple[str, ...]
-) -> Result:
-    return analysis(_units().parse(path, text, arguments))
-
-
-def _forget(path: str) -> None:
-    _units().forget(path)
+    def _discard_process(self) -> None:
+        if self._process:
+            self._process.close()
+            self._process = None

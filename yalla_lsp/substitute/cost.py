@@ -3,23 +3,24 @@
 from __future__ import annotations
 
 import functools
+import os
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from pathlib import Path
-from typing import TYPE_CHECKING
 
+from yalla_lsp.frontend.jobs import IncludeGraph
+from yalla_lsp.frontend.references import names_by_header
 from yalla_lsp.frontend.worker import Worker
 from yalla_lsp.project.command import CompileCommand
+from yalla_lsp.project.files import read_text
 from yalla_lsp.rewrite.model import Finding
 from yalla_lsp.substitute.marking import is_substituted
-from yalla_lsp.syntax.directives import Directive, includes
-from yalla_lsp.syntax.lexer import LineIndex
-
-if TYPE_CHECKING:
-    from clang.cindex import TranslationUnit
+from yalla_lsp.substitute.marks import without_marks
+from yalla_lsp.syntax.directives import Directive, directives, includes, preamble_end
 
 EXPENSIVE_LINES = 10_000
 # Nearly every file has a standard header, so only the very largest are pointed out.
 EXPENSIVE_STANDARD_LINES = 100_000
+_HEAVIEST_KEPT = 5
 
 
 @dataclass(frozen=True)
@@ -28,48 +29,165 @@ class Cost:
 
     headers: int
     lines: int
+    seconds: float  # of processor time, for libclang to parse them
+    heaviest: tuple[tuple[str, Cost], ...] = ()  # nested includes, as they are spelled
+
+
+@dataclass(frozen=True)
+class Profile:
+    """Holds for every text with the same `outline`. Keys count the includes of that text."""
+
+    costs: dict[int, Cost]  # lacks those that are missing, or skipped by an `#if`
+    providers: dict[str, int]  # of each header, the narrowest include that leads to it
+    missing: set[str]  # paths at which a header was looked for in vain
+
+
+def outline(text: str) -> str:
+    """The directives up to the last include, which are all that the costs depend on."""
+    kept = directives(text[: preamble_end(text)])
+    return "".join(f"{without_marks(text[d.start : d.end])}\n" for d in kept)
+
+
+def profile(worker: Worker, command: CompileCommand, text: str) -> Profile:
+    text = outline(text)
+    numbers = {include.start: number for number, include in enumerate(includes(text))}
+    if not numbers:
+        return Profile({}, {}, set())
+    graph = worker.trace_includes(command, text)
+    direct = {
+        numbers[met.offset]: node
+        for met, node in zip(graph.inclusions, _tree(graph), strict=True)
+        if met.includer == graph.main and met.path and met.offset in numbers
+    }
+    return Profile(
+        {number: _cost(node, worker.unsaved) for number, node in direct.items()},
+        _providers(graph, {number: node.path for number, node in direct.items()}),
+        _missing(command, graph),
+    )
+
+
+def symbols_used(
+    worker: Worker, command: CompileCommand, text: str, profiled: Profile
+) -> dict[int, list[str]]:
+    """The names that `text` takes from each of its includes."""
+    analysis = functools.partial(names_by_header, list(profiled.providers), len(text))
+    used: dict[int, set[str]] = {number: set() for number in profiled.costs}
+    for header, names in worker.analyze(analysis, command, text).items():
+        if header in profiled.providers:
+            used[profiled.providers[header]] |= names
+    return {number: sorted(names) for number, names in used.items()}
+
+
+def is_expensive(include: Directive, cost: Cost) -> bool:
+    is_standard = include.operand.startswith("<") and not {".", "/"} & set(include.header)
+    return cost.lines >= (EXPENSIVE_STANDARD_LINES if is_standard else EXPENSIVE_LINES)
 
 
 def expensive_includes(worker: Worker, command: CompileCommand, text: str) -> dict[Directive, Cost]:
-    costs = worker.analyze(_costs_by_line, command, text)
-    lines = LineIndex(text)
-    found = {}
-    for include in includes(text):
-        cost = costs.get(lines.line(include.operand_start))
-        is_standard = include.operand.startswith("<") and not {".", "/"} & set(include.header)
-        if cost and cost.lines >= (EXPENSIVE_STANDARD_LINES if is_standard else EXPENSIVE_LINES):
-            found[include] = cost
-    return found
+    listed, costs = includes(text), profile(worker, command, text).costs
+    return {listed[n]: cost for n, cost in costs.items() if is_expensive(listed[n], cost)}
 
 
 def findings(worker: Worker, command: CompileCommand, text: str) -> list[Finding]:
     """One for each expensive include, until the file is substituted."""
     if any(is_substituted(text, include) for include in includes(text)):
         return []
-    return [
-        Finding(
-            "expensive-include",
-            f"This include costs each compile {cost.lines:,} lines, in {cost.headers:,} headers",
-            include.operand_start,
-            include.operand_end,
-        )
-        for include, cost in expensive_includes(worker, command, text).items()
-    ]
+    return [finding(*expensive) for expensive in expensive_includes(worker, command, text).items()]
 
 
-def _costs_by_line(unit: TranslationUnit) -> dict[int, Cost]:
-    files: dict[int, set[str]] = {}
-    line_of: dict[str, int] = {}
-    for inclusion in sorted(unit.get_includes(), key=lambda found: found.depth):
-        if inclusion.source is None:  # forced in by a flag
-            continue
-        is_direct = inclusion.depth == 1
-        line = inclusion.location.line if is_direct else line_of.get(inclusion.source.name, 0)
-        line_of.setdefault(inclusion.include.name, line)
-        files.setdefault(line, set()).add(inclusion.include.name)
-    return {line: Cost(len(names), sum(map(_line_count, names))) for line, names in files.items()}
+def finding(include: Directive, cost: Cost) -> Finding:
+    message = (
+        f"This include costs each compile {cost.lines:,} lines, in {cost.headers:,} headers: "
+        f"{cost.seconds * 1000:,.0f} ms of parsing"
+    )
+    return Finding("expensive-include", message, include.operand_start, include.operand_end)
 
 
-@functools.cache
-def _line_count(path: str) -> int:
-    return Path(path).read_bytes().count(b"\n")
+@dataclass
+class _Node:
+    """An inclusion, and those inside it. A header counts only where it is first met."""
+
+    path: str
+    spelling: str
+    is_first: bool
+    start: float
+    end: float
+    children: list[_Node]
+
+
+def _tree(graph: IncludeGraph) -> list[_Node]:
+    """A node for each inclusion, in order."""
+    nodes, seen = [], set()
+    entered: list[_Node] = []
+    for met in graph.inclusions:
+        while entered and entered[-1].path != met.includer:
+            entered.pop().end = met.clock
+        node = _Node(met.path, met.spelling, met.path not in seen, met.clock, graph.end_clock, [])
+        if entered and met.path:
+            entered[-1].children.append(node)
+        seen.add(met.path)
+        nodes.append(node)
+        entered.append(node)
+    return nodes
+
+
+def _cost(node: _Node, unsaved: Mapping[str, str]) -> Cost:
+    nested = [(child.spelling, _cost(child, unsaved)) for child in node.children]
+    headers = node.is_first + sum(cost.headers for _, cost in nested)
+    lines = sum(cost.lines for _, cost in nested)
+    if node.is_first:
+        lines += _line_count(os.path.normpath(node.path), unsaved)
+    seconds = node.end - node.start
+    return Cost(headers, lines, seconds, _heaviest(nested, seconds))
+
+
+def _heaviest(nested: Iterable[tuple[str, Cost]], seconds: float) -> tuple[tuple[str, Cost], ...]:
+    """A header that makes up most of its includer says little, so its parts stand for it."""
+    parts: list[tuple[str, Cost]] = []
+    for spelling, cost in nested:
+        if cost.heaviest and cost.seconds > seconds * 0.8:
+            parts += cost.heaviest
+        elif cost.headers:
+            parts.append((spelling, Cost(cost.headers, cost.lines, cost.seconds)))
+    return tuple(sorted(parts, key=lambda part: -part[1].seconds)[:_HEAVIEST_KEPT])
+
+
+def _providers(graph: IncludeGraph, direct: dict[int, str]) -> dict[str, int]:
+    """So that `std::vector` is put down to <vector>, though a library brought it in first."""
+    edges: dict[str, set[str]] = {}
+    for met in graph.inclusions:
+        if met.path:
+            edges.setdefault(met.includer, set()).add(met.path)
+    reached = {number: _reachable(path, edges) for number, path in direct.items()}
+    widest_first = sorted(reached, key=lambda number: (-len(reached[number]), -number))
+    return {os.path.normpath(path): number for number in widest_first for path in reached[number]}
+
+
+def _reachable(start: str, edges: dict[str, set[str]]) -> set[str]:
+    reached, pending = {start}, [start]
+    while pending:
+        new = edges.get(pending.pop(), set()) - reached
+        reached |= new
+        pending += new
+    return reached
+
+
+def _missing(command: CompileCommand, graph: IncludeGraph) -> set[str]:
+    folders = [command.resolve(folder) for folder in command.values("-I", "-iquote", "-isystem")]
+    return {
+        os.path.normpath(os.path.join(folder, met.spelling))
+        for met in graph.inclusions
+        if not met.path
+        for folder in (os.path.dirname(met.includer), *folders)
+    }
+
+
+def _line_count(path: str, unsaved: Mapping[str, str]) -> int:
+    if path in unsaved:
+        return unsaved[path].count("\n")
+    return _lines_on_disk(path, os.stat(path).st_mtime_ns) if os.path.isfile(path) else 0
+
+
+@functools.lru_cache(maxsize=16384)
+def _lines_on_disk(path: str, _modified: int) -> int:
+    return read_text(path).count("\n")

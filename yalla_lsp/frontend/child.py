@@ -1,0 +1,37 @@
+"""The worker process: runs each job that its parent sends, and replies with the outcome."""
+
+from __future__ import annotations
+
+import os
+import shutil
+import sys
+import threading
+import traceback
+from multiprocessing.connection import Connection
+
+from yalla_lsp.errors import YallaError
+
+
+def main(descriptor: int, scratch: str) -> None:
+    threading.Thread(target=_exit_with_parent, args=[scratch], daemon=True).start()
+    parent = Connection(descriptor)
+    while True:
+        try:
+            parent.send((parent.recv()(), None))
+        except (EOFError, ConnectionError):
+            _exit_with_parent(scratch)
+        except Exception as error:
+            if not isinstance(error, YallaError):
+                error.add_note(traceback.format_exc())
+            parent.send((None, error))
+
+
+def _exit_with_parent(scratch: str) -> None:
+    """Standard input closes however the parent ends, even while libclang is stuck."""
+    os.read(0, 1)
+    shutil.rmtree(scratch, ignore_errors=True)
+    os._exit(0)
+
+
+if __name__ == "__main__":
+    main(int(sys.argv[1]), sys.argv[2])
