@@ -1,0 +1,110 @@
+"""Direct calls into libclang, for what its Python binding lacks or does slowly."""
+
+from __future__ import annotations
+
+import ctypes
+import functools
+import os
+from collections.abc import Callable
+from typing import Any
+
+from clang.cindex import Cursor, SourceLocation, SourceRange, TranslationUnit, conf
+
+_INTEGER_RESULT = 1
+_Pointer = ctypes.c_void_p
+
+
+class RawCursor(ctypes.Structure):
+    """A cursor with no Python state. It is valid until its unit is parsed again."""
+
+    _fields_ = (
+        ("kind", ctypes.c_int),
+        ("extra", ctypes.c_int),
+        ("declaration", _Pointer),  # what identifies a declaration
+        ("statement", _Pointer),  # what identifies a statement or an expression
+        ("unit", _Pointer),
+    )
+
+
+Visitor = ctypes.CFUNCTYPE(ctypes.c_int, RawCursor, RawCursor, _Pointer)
+RECURSE = 2
+
+_Number = ctypes.POINTER(ctypes.c_uint)
+_SIGNATURES: dict[str, tuple[Any, ...]] = {
+    "visitChildren": (ctypes.c_uint, RawCursor, Visitor, _Pointer),
+    "getCursorReferenced": (RawCursor, RawCursor),
+    "getCursorExtent": (SourceRange, RawCursor),
+    "getCursorLocation": (SourceLocation, RawCursor),
+    "getRangeStart": (SourceLocation, SourceRange),
+    "getRangeEnd": (SourceLocation, SourceRange),
+    "getExpansionLocation": (None, SourceLocation, _Pointer, _Number, _Number, _Number),
+    "getFileLocation": (None, SourceLocation, _Pointer, _Number, _Number, _Number),
+    "getSpellingLocation": (None, SourceLocation, _Pointer, _Number, _Number, _Number),
+    "getFile": (_Pointer, TranslationUnit, ctypes.c_char_p),
+    "getFileContents": (_Pointer, TranslationUnit, _Pointer, _Pointer),
+    "getCursorBinaryOperatorKind": (ctypes.c_int, RawCursor),
+    "getCursorUnaryOperatorKind": (ctypes.c_int, RawCursor),
+    "Cursor_Evaluate": (_Pointer, RawCursor),
+    "EvalResult_getKind": (ctypes.c_int, _Pointer),
+    "EvalResult_getAsLongLong": (ctypes.c_longlong, _Pointer),
+    "EvalResult_dispose": (None, _Pointer),
+}
+_BINARY_OPERATORS = (
+    "? .* ->* * / % + - << >> <=> < > <= >= == != & ^ | && || = *= /= %= += -= <<= >>= &= ^= |= ,"
+).split()
+_UNARY_OPERATORS = "? ++ -- ++ -- & * + - ~ ! __real __imag __extension__ co_await".split()
+
+
+@functools.cache
+def function(name: str) -> Callable[..., Any]:
+    """`clang_<name>`, with a prototype of our own so that the binding's stays as it is."""
+    found = conf.lib[f"clang_{name}"]
+    found.restype, *arguments = _SIGNATURES[name]
+    found.argtypes = arguments
+    return found
+
+
+def raw(cursor: Cursor) -> RawCursor:
+    return RawCursor.from_buffer_copy(cursor)
+
+
+def wrapped(cursor: RawCursor, unit: TranslationUnit) -> Cursor:
+    result = Cursor.from_buffer_copy(cursor)
+    result._tu = unit
+    return result
+
+
+def offset(location: SourceLocation, view: str = "getExpansionLocation") -> int:
+    result = ctypes.c_uint()
+    function(view)(location, None, None, None, result)
+    return result.value
+
+
+def bounds(cursor: RawCursor) -> tuple[SourceLocation, SourceLocation]:
+    extent = function("getCursorExtent")(cursor)
+    return function("getRangeStart")(extent), function("getRangeEnd")(extent)
+
+
+def integer_value(cursor: RawCursor) -> int | None:
+    if not (result := function("Cursor_Evaluate")(cursor)):
+        return None
+    is_integer = function("EvalResult_getKind")(result) == _INTEGER_RESULT
+    value = function("EvalResult_getAsLongLong")(result) if is_integer else None
+    function("EvalResult_dispose")(result)
+    return value
+
+
+def binary_operator(cursor: RawCursor) -> str:
+    return str(_BINARY_OPERATORS[function("getCursorBinaryOperatorKind")(cursor)])
+
+
+def unary_operator(cursor: RawCursor) -> str:
+    return str(_UNARY_OPERATORS[function("getCursorUnaryOperatorKind")(cursor)])
+
+
+def file_text(unit: TranslationUnit, path: str) -> str:
+    """A file as the unit saw it, one character per byte."""
+    size = ctypes.c_size_t()
+    file = function("getFile")(unit, os.fsencode(path))
+    contents = file and function("getFileContents")(unit, file, ctypes.byref(size))
+    return ctypes.string_at(contents, size.value).decode("latin-1") if contents else ""

@@ -1,0 +1,155 @@
+"""A function's syntax tree, read from libclang in one pass. Details are fetched on demand."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from clang.cindex import Cursor, TranslationUnit
+
+from yalla_lsp.errors import YallaError
+from yalla_lsp.flow import kinds, native
+
+MAX_DEPTH = 200
+
+_TRANSPARENT = frozenset({kinds.IMPLICIT, kinds.PARENTHESES})
+_NOT_RUN = frozenset({kinds.LAMBDA, kinds.SIZEOF, *kinds.CLASSES})
+
+
+class TooDeepError(YallaError):
+    def __init__(self) -> None:
+        super().__init__(f"the code nests more than {MAX_DEPTH} levels deep")
+
+
+@dataclass(frozen=True, eq=False)
+class Source:
+    unit: TranslationUnit
+    path: str
+    text: str
+
+
+class Node:
+    """A statement, an expression, or a declaration among them."""
+
+    __slots__ = ("children", "kind", "parent", "raw", "source")
+
+    def __init__(self, raw: native.RawCursor, source: Source, parent: Node | None) -> None:
+        self.raw = raw
+        self.kind: int = raw.kind
+        self.source = source
+        self.parent = parent
+        self.children: list[Node] = []
+
+    @property
+    def cursor(self) -> Cursor:
+        return native.wrapped(self.raw, self.source.unit)
+
+    @property
+    def span(self) -> tuple[int, int]:
+        """Byte offsets. What a macro produced starts where the macro's call does."""
+        start, end = native.bounds(self.raw)
+        return native.offset(start), native.offset(end, "getFileLocation")
+
+    @property
+    def written_span(self) -> tuple[int, int]:
+        """As `span`, but an argument of a macro is where it was written."""
+        start, end = native.bounds(self.raw)
+        return native.offset(start, "getFileLocation"), native.offset(end, "getFileLocation")
+
+    @property
+    def text(self) -> str:
+        start, end = self.written_span
+        return self.source.text[start:end]
+
+    @property
+    def starts_in_macro(self) -> bool:
+        start, _ = native.bounds(self.raw)
+        return native.offset(start) != native.offset(start, "getSpellingLocation")
+
+    @property
+    def operator(self) -> str:
+        """The built-in operator that this applies, if any."""
+        if self.kind in (kinds.BINARY, kinds.COMPOUND_ASSIGNMENT):
+            return native.binary_operator(self.raw)
+        return native.unary_operator(self.raw) if self.kind == kinds.UNARY else ""
+
+    @property
+    def constant(self) -> int | None:
+        return native.integer_value(self.raw) if self.kind in kinds.EXPRESSIONS else None
+
+    @property
+    def referenced(self) -> native.RawCursor:
+        """The declaration that this names or calls. A declaration gives itself."""
+        found: native.RawCursor = native.function("getCursorReferenced")(self.raw)
+        return found
+
+    @property
+    def operands(self) -> list[Node]:
+        return [child for child in self.children if child.kind in kinds.EXPRESSIONS]
+
+    def unwrapped(self) -> Node:
+        """This expression without parentheses and implicit conversions."""
+        node = self
+        while node.kind in _TRANSPARENT and len(node.children) == 1:
+            node = node.children[0]
+        return node
+
+    def ancestors(self) -> Iterator[Node]:
+        node = self.parent
+        while node:
+            yield node
+            node = node.parent
+
+    def walk(self) -> Iterator[Node]:
+        """This node and all below it, in source order."""
+        pending = [self]
+        while pending:
+            node = pending.pop()
+            yield node
+            pending += node.children[::-1]
+
+    def calls(self) -> list[Node]:
+        """The calls that running this may make, arguments first. A lambda's body is not run."""
+        found = []
+        pending = [self]
+        while pending:
+            node = pending.pop()
+            if node.kind == kinds.CALL:
+                found.append(node)
+            if node.kind not in _NOT_RUN:
+                pending += node.children
+            elif node.kind == kinds.LAMBDA:
+                pending += node.operands  # the initialisers of its captures
+        return found[::-1]
+
+
+def read_tree(cursor: Cursor, source: Source) -> Node:
+    root = Node(native.raw(cursor), source, None)
+    open_nodes = [root]
+    identities = [_identity(root.raw)]
+    is_too_deep = False
+
+    def visit(child: native.RawCursor, parent: native.RawCursor, _: object) -> int:
+        nonlocal is_too_deep
+        wanted = parent.statement if parent.kind >= kinds.IMPLICIT else parent.declaration
+        while identities[-1] != wanted and len(identities) > 1:
+            identities.pop()
+            open_nodes.pop()
+        if len(identities) > MAX_DEPTH:
+            is_too_deep = True
+            return 0
+        owner = open_nodes[-1]
+        node = Node(child, source, owner)
+        owner.children.append(node)
+        open_nodes.append(node)
+        identities.append(child.statement if node.kind >= kinds.IMPLICIT else child.declaration)
+        return native.RECURSE
+
+    native.function("visitChildren")(root.raw, native.Visitor(visit), None)
+    if is_too_deep:
+        raise TooDeepError
+    return root
+
+
+def _identity(cursor: native.RawCursor) -> int:
+    return int(cursor.statement if cursor.kind >= kinds.IMPLICIT else cursor.declaration)
