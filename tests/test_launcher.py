@@ -1,5 +1,6 @@
 """The launcher in a build: changed inputs, recovery, depfiles and passing through."""
 
+import re
 import shutil
 
 import pytest
@@ -125,10 +126,10 @@ def test_vendored_header_and_packing(project):
     assert project.route.startswith("substituted")
 
 
-@pytest.mark.parametrize("construct", ["__TIME__[0] > 0", "__COUNTER__"])
+@pytest.mark.parametrize("construct", ["__TIME__[0] > 0", "sizeof(__BASE_FILE__)"])
 def test_unhandled_construct_is_named(gcc_project, construct):
     substitute(gcc_project, MAIN.replace("LEVEL", construct))
-    assert construct[:8] in gcc_project.run("yalla", "status").stdout
+    assert re.search(r"__\w+", construct)[0] in gcc_project.run("yalla", "status").stdout
     assert gcc_project.launched() == gcc_project.plain()
     assert not gcc_project.route.startswith("substituted")
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.harness import REPOSITORY, require
+from tests.harness import FIXTURES, REPOSITORY, require
 
 CHAT = "/usr/share/doc/libboost1.81-doc/examples/libs/asio/example/cpp11/chat"
 
@@ -88,3 +88,25 @@ def test_demo(gcc_project):
     done = gcc_project.run(REPOSITORY / "examples/eigen/demo.sh", require("/usr/include/eigen3"))
     assert "fit.cpp: substituted: " in done.stdout
     assert "Both programs print the same." in done.stdout
+
+
+APPLICATIONS = {
+    "json": ("nlohmann/json.hpp", []),
+    "logging": ("spdlog/spdlog.h", ["-lspdlog", "-lfmt"]),
+    "googletest": ("gtest/gtest.h", ["-lgtest"]),
+    "catch": ("catch2/catch.hpp", []),
+}
+
+
+@pytest.mark.parametrize("name", APPLICATIONS)
+def test_application_code(project, name):
+    header, project.link_flags = APPLICATIONS[name]
+    require(f"/usr/include/{header}")
+    project.write("main.cpp", (FIXTURES / f"applications/{name}.cpp").read_text())
+    project.flags = ["-std=c++17", "-O0", "-DSPDLOG_COMPILED_LIB", "-DSPDLOG_FMT_EXTERNAL"]
+    assert "main.cpp: substituted: " in project.substitute(header)
+    project.write("main.cpp", project.read("main.cpp").replace("before", "after!"))
+    behaviour = project.launched()
+    assert project.route.startswith("substituted")
+    assert "after!" in behaviour.output
+    assert behaviour == project.plain()

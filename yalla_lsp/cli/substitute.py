@@ -11,7 +11,9 @@ _CODE = "substitute_commands"
 
 def register(commands: Commands) -> None:
     substitute = commands.add("substitute", _CODE, "mark a file's includes, and generate for them")
-    substitute.add_argument("file", type=Path, metavar="FILE")
+    target = substitute.add_mutually_exclusive_group(required=True)
+    target.add_argument("file", type=Path, nargs="?", metavar="FILE")
+    target.add_argument("--all", action="store_true", help="every file that has a costly include")
     substitute.add_argument(
         "--header",
         action="append",
@@ -27,3 +29,7 @@ def register(commands: Commands) -> None:
     restore.add_argument("file", type=Path, metavar="FILE")
     status = commands.add("status", _CODE, "say what is substituted, what is not, and why")
     status.add_argument("files", type=Path, nargs="*", metavar="FILE")
+    scan = commands.add("scan", "project_commands", "rank the project's includes by their cost")
+    scan.add_argument("--format", choices=["table", "json"], default="table")
+    commands.add("doctor", "project_commands", "check that the build goes through yalla-cc")
+    commands.add("clean", "project_commands", "empty the cache")

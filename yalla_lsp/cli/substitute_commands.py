@@ -1,4 +1,4 @@
-"""One function per command of `yalla`."""
+"""`yalla substitute`, `restore` and `status`."""
 
 from __future__ import annotations
 
@@ -8,35 +8,69 @@ import sys
 from argparse import Namespace
 from pathlib import Path
 
+from yalla_lsp.cli.project_commands import cpp_commands, rank_with_progress
 from yalla_lsp.errors import YallaError
 from yalla_lsp.frontend.worker import Worker
 from yalla_lsp.project import database
-from yalla_lsp.project.command import CompileCommand
+from yalla_lsp.project.command import SOURCE_SUFFIXES, CompileCommand
 from yalla_lsp.project.files import read_text
 from yalla_lsp.project.toolchain import identify
 from yalla_lsp.rewrite.apply import check_writable, write_changes
-from yalla_lsp.substitute import actions, cache, cost, marking, marks
+from yalla_lsp.rewrite.model import FileChange
+from yalla_lsp.substitute import actions, build_setup, cache, cost, marking, marks
 from yalla_lsp.substitute import status as statuses
+from yalla_lsp.substitute.generate import Progress
 from yalla_lsp.substitute.in_source.files import GeneratedFiles
 from yalla_lsp.syntax.directives import includes
 
+Jobs = list[tuple[CompileCommand, list[str]]]
 
-def substitute(options: Namespace) -> None:
+
+def substitute(options: Namespace) -> int:
+    if options.all:
+        return _substitute_each(_costly_files(options), options)
     text = read_text(options.file)
+    is_header = options.file.suffix not in SOURCE_SUFFIXES and options.flags is None
+    if is_header and (includers := _files_that_include(options)):
+        return _substitute_each(includers, options)
     command = database.find_command(options.file, options.build, options.flags)
     identify(command.compiler_path() or command.compiler)
-    headers = options.headers or _headers_worth_it(command, text)
-    changes = marking.mark_headers(command, text, headers)
-    check_writable(changes)
+    _substitute(
+        command, options.headers or _headers_worth_it(command, text), options, _show_progress
+    )
+    _advise([command], options)
+    return 0
+
+
+def _substitute(
+    command: CompileCommand, headers: list[str], options: Namespace, progress: Progress
+) -> None:
+    def marks_needed() -> list[FileChange]:
+        return marking.mark_headers(command, read_text(command.source_path), headers)
+
+    check_writable(marks_needed())
     if options.in_source:
-        outcome = actions.substitute_in_source(command, headers, _show_progress)
-        summary, changes = outcome.summary, outcome.changes
+        outcome = actions.substitute_in_source(command, headers, progress)
+        summary = outcome.summary
+        write_changes(outcome.changes)
     else:
-        summary = actions.prepare(command, _show_progress)
-    write_changes(changes)
-    _report(options.file, summary)
-    if changes and not options.in_source:
-        print("Build through yalla-cc to get this speed, as in: yalla-cc g++ -c ...")
+        summary = actions.prepare(command, progress)
+        write_changes(marks_needed())
+    _report(Path(command.source_path), summary)
+
+
+def _substitute_each(jobs: Jobs, options: Namespace) -> int:
+    """Go on past a file that fails."""
+    done = []
+    for number, (command, headers) in enumerate(jobs, 1):
+        print(f"[{number}/{len(jobs)}] ", end="", flush=True)
+        try:
+            _substitute(command, headers, options, lambda _: None)
+            done.append(command)
+        except YallaError as error:
+            _report(Path(command.source_path), f"left alone: {error}")
+    _advise(done, options)
+    return int(len(done) < len(jobs))
 
 
 def restore(options: Namespace) -> None:
@@ -66,6 +100,44 @@ def status(options: Namespace) -> None:
             _report(Path(command.source_path), description or "not marked")
     if not options.files and not any(description for _, description in described):
         print("Nothing is substituted. Start with: yalla substitute FILE")
+
+
+def _costly_files(options: Namespace) -> Jobs:
+    commands = [c for c in cpp_commands(options) if not c.source.endswith(".yalla.cpp")]
+    chosen: dict[str, list[str]] = {}
+    for include in rank_with_progress(commands):
+        for path, lines in include.lines_by_file.items():
+            is_costly = lines >= cost.EXPENSIVE_LINES and bool({".", "/"} & set(include.header))
+            if include.header in options.headers if options.headers else is_costly:
+                chosen.setdefault(path, []).append(include.header)
+    jobs = [
+        (c, chosen[path]) for c in commands if (path := os.path.normpath(c.source_path)) in chosen
+    ]
+    if not jobs:
+        raise YallaError("no file has an expensive include; name one with --header")
+    return jobs
+
+
+def _files_that_include(options: Namespace) -> Jobs:
+    """A header has no command of its own, so it is substituted in each file that includes it."""
+    header = os.path.realpath(options.file)
+    commands = [
+        command
+        for command in database.all_commands(options.file.absolute().parent, options.build)
+        if header in dict(marks.own_headers(command, read_text(command.source_path)))
+    ]
+    if not commands:
+        return []
+    as_header = CompileCommand(
+        [commands[0].compiler, *commands[0].flags(), header], commands[0].directory
+    )
+    headers = options.headers or _headers_worth_it(as_header, read_text(header))
+    return [(command, headers) for command in commands]
+
+
+def _advise(commands: list[CompileCommand], options: Namespace) -> None:
+    if commands and not options.in_source and (line := build_setup.advice(commands[0])):
+        print(f"To get this speed, build through yalla-cc:\n  {line}")
 
 
 def _headers_worth_it(command: CompileCommand, text: str) -> list[str]:

@@ -36,7 +36,10 @@ class SpliceError(ValueError):
     """The two objects do not fit together."""
 
 
-def index_base(base: ObjectFile, replaceable: Collection[str]) -> BaseIndex:
+def index_base(
+    base: ObjectFile, preserved: Collection[str], replaceable: Collection[str]
+) -> BaseIndex:
+    """A local function that is not `preserved` may have been reshaped to suit its callers."""
     first_global = base.sections[base.symbols_index].info
     local_functions = {
         symbol.section: symbol.name
@@ -61,7 +64,11 @@ def index_base(base: ObjectFile, replaceable: Collection[str]) -> BaseIndex:
                 elif runs and (name := local_functions.get(base.symbols[target].section)):
                     local_references.setdefault(name, []).append(position)
     return {
-        "symbols": {s.name: i for i, s in enumerate(base.symbols) if s.name and s.type != 4},
+        "symbols": {
+            s.name: number
+            for number, s in enumerate(base.symbols)
+            if s.binding or s.type in (elf.STT_OBJECT, elf.STT_TLS) or s.name in preserved
+        },
         "groups": groups,
         "global_references": b"".join(p.to_bytes(4, "little") for p in global_references),
         "local_references": local_references,

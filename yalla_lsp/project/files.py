@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 import os
 
 CACHE_NAME = ".yalla"
@@ -30,9 +31,11 @@ def cache_directory(directory: str) -> str:
     return os.path.join(project_root(directory), CACHE_NAME)
 
 
-def create_cache(cache: str) -> None:
-    os.makedirs(cache, exist_ok=True)
-    if not os.path.exists(ignore := os.path.join(cache, ".gitignore")):
+def create_entry(entry: str) -> None:
+    """Make a folder in the cache, and the cache itself if need be."""
+    _refuse_links(entry)
+    os.makedirs(entry, exist_ok=True)
+    if not os.path.exists(ignore := os.path.join(os.path.dirname(entry), ".gitignore")):
         replace_file(ignore, b"*\n")
 
 
@@ -55,3 +58,20 @@ def replace_file(path: str | os.PathLike[str], *parts: bytes | bytearray, mode: 
         if os.path.exists(temporary):
             os.unlink(temporary)
         raise
+
+
+def open_own(path: str) -> int:
+    """A descriptor for a file in the cache. A checked-in link must not lead a write elsewhere."""
+    _refuse_links(os.path.dirname(path))
+    return os.open(path, os.O_WRONLY | os.O_CREAT | os.O_NOFOLLOW, 0o666)
+
+
+def touch(path: str) -> None:
+    descriptor = open_own(path)
+    os.utime(descriptor)
+    os.close(descriptor)
+
+
+def _refuse_links(folder: str) -> None:
+    if os.path.realpath(folder) != folder:
+        raise OSError(errno.ELOOP, "the cache is behind a symbolic link", folder)

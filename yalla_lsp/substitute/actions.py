@@ -11,9 +11,9 @@ from pathlib import Path
 from yalla_lsp.project.command import CompileCommand
 from yalla_lsp.project.files import read_text
 from yalla_lsp.rewrite.model import FileChange
-from yalla_lsp.substitute import cache, flags, marking, marks, recompile
+from yalla_lsp.substitute import build_setup, cache, flags, marking, marks, recompile
 from yalla_lsp.substitute import snapshot as snapshots
-from yalla_lsp.substitute.edits import Revision, split_off_body
+from yalla_lsp.substitute.edits import revise, split_off_body
 from yalla_lsp.substitute.generate import Progress, generate, is_current, reporting_storage_errors
 from yalla_lsp.substitute.in_source.files import GeneratedFiles
 from yalla_lsp.substitute.in_source.generate import generate_in_source
@@ -55,6 +55,11 @@ def substitute_in_source(
     return Outcome(summary, [result.change] if result.change.edits else [])
 
 
+def build_advice(command: CompileCommand) -> str | None:
+    """The line to add, if the build does not go through the launcher."""
+    return build_setup.advice(command)
+
+
 def refresh(command: CompileCommand, progress: Progress) -> None:
     """Bring what was generated for a saved file up to date, ahead of the next build."""
     text = read_text(command.source_path)
@@ -72,9 +77,8 @@ def _fits_snapshot(command: CompileCommand, text: str) -> bool:
     try:
         body = split_off_body(snapshot, text)
         recompile.check_current(command, snapshot)
-        if substitution := snapshot["substitution"]:
-            revision = Revision(snapshot, substitution["functions"], body)
-            revision.check(substitution)
+        if snapshot["substitution"]:
+            revision = revise(snapshot, body)
             with tempfile.TemporaryDirectory() as scratch:
                 recompile.with_substitution(command, snapshot, revision, f"{scratch}/trial.o")
     except (Miss, OSError):

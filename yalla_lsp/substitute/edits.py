@@ -12,7 +12,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
 
-    from yalla_lsp.substitute.snapshot import Function, Snapshot, Substitution
+    from yalla_lsp.substitute.snapshot import Function, Snapshot
 
 
 def split_off_body(snapshot: Snapshot, source: str) -> str:
@@ -30,6 +30,36 @@ def split_off_body(snapshot: Snapshot, source: str) -> str:
         if name in body and name in lexer.words(body):
             raise Miss(f"{name} depends on the whole file")
     return body
+
+
+def revise(snapshot: Snapshot, body: str) -> Revision:
+    """Raises `Miss` if an edit has an effect outside its function that no compiler reports."""
+    substitution = snapshot["substitution"]
+    assert substitution is not None
+    revision = Revision(snapshot, substitution["functions"], body)
+    for number in revision.changed:
+        old, new = revision.texts(number)
+        if has_lasting_directive(new):
+            name = revision.functions[number]["name"]
+            raise Miss(f"{name} has a directive that reaches beyond it")
+        # Only here can a missing declaration change the meaning without being an error.
+        asks_what_compiles = "requires" in new or "decltype" in new
+        if not (
+            asks_what_compiles or substitution["warned_if_unused"] or snapshot["counter_macros"]
+        ):
+            continue
+        before, now = lexer.words(old), lexer.words(new)
+        counts = snapshot["counter_macros"].__contains__
+        if sorted(filter(counts, before)) != sorted(filter(counts, now)):
+            raise Miss("the uses of __COUNTER__ changed")
+        added = set(now).difference(before)
+        if asks_what_compiles and (lacking := added.intersection(substitution["left_out"].split())):
+            raise Miss(f"{min(lacking)} is not in the lightweight header")
+        for name in set(now).symmetric_difference(before) & substitution["warned_if_unused"].keys():
+            fewer = snapshot["body"] if name in added else body
+            if lexer.words(fewer).count(name) <= substitution["warned_if_unused"][name]:
+                raise Miss(f"{name} became used or unused")
+    return revision
 
 
 def has_lasting_directive(text: str) -> bool:
@@ -69,11 +99,6 @@ class Revision:
         self._line_up()
         self.recompile(self.dirty)
 
-    def check(self, substitution: Substitution) -> None:
-        """Raise `Miss` if an edit has an effect outside its function that no compiler reports."""
-        for number in self.changed:
-            self._check(number, substitution)
-
     def recompile(self, numbers: Iterable[int]) -> None:
         pending = list(numbers)
         self.dirty.update(pending)
@@ -101,7 +126,9 @@ class Revision:
             if number in self.dirty:
                 # Nothing here may call an inline function, yet the wrappers may.
                 start = resume = function["specifiers"] + self.shifts[number]
-                insertion = " __attribute__((used))" if function["entries"] else ""
+                insertion = " __attribute__((used))"
+                if function["specifiers"] < 0 or not function["entries"]:
+                    continue
             elif function["stays_inline"]:
                 continue
             else:
@@ -159,20 +186,8 @@ class Revision:
         except lexer.UnbalancedError:
             raise Miss(f"the braces of {function['name']} do not pair up") from None
 
-    def _check(self, number: int, substitution: Substitution) -> None:
+    def texts(self, number: int) -> tuple[str, str]:
+        """A function's body in the snapshot, and now."""
         function = self.functions[number]
-        text = self.body[function["body"] + self.shifts[number] : self.ends[number]]
-        if has_lasting_directive(text):
-            raise Miss(f"{function['name']} has a directive that reaches beyond it")
-        # Only here can a missing declaration change the meaning without being an error.
-        asks_what_compiles = "requires" in text or "decltype" in text
-        if not asks_what_compiles and not substitution["warned_if_unused"]:
-            return
-        now = set(lexer.words(text))
-        before = set(lexer.words(self._old[function["body"] : function["end"]]))
-        if asks_what_compiles and (new := (now - before) & set(substitution["left_out"].split())):
-            raise Miss(f"{min(new)} is not in the lightweight header")
-        for name in (now ^ before) & substitution["warned_if_unused"].keys():
-            fewer = self._old if name in now else self.body
-            if lexer.words(fewer).count(name) <= substitution["warned_if_unused"][name]:
-                raise Miss(f"{name} became used or unused")
+        now = self.body[function["body"] + self.shifts[number] : self.ends[number]]
+        return self._old[function["body"] : function["end"]], now

@@ -37,8 +37,7 @@ REAL_HEADERS = "YALLA_REAL_HEADERS"
 def why_unsupported(command: CompileCommand) -> str | None:
     if not command.compiles_only or len(command.inputs) != 1:
         return "the command does not compile one file to an object"
-    languages = command.values("-x")
-    if languages != ["c++"] and (languages or not command.source.endswith(SOURCE_SUFFIXES)):
+    if not is_cpp_source(command):
         return f"{command.source} is not compiled as C++ source"
     for flag, *_ in command.options:
         if flag in _NO_OBJECT:
@@ -47,6 +46,12 @@ def why_unsupported(command: CompileCommand) -> str | None:
             if flag.startswith(prefixes):
                 return f"{flag} {reason}"
     return None
+
+
+def is_cpp_source(command: CompileCommand) -> bool:
+    languages = command.values("-x")
+    has_suffix = len(command.inputs) == 1 and command.source.endswith(SOURCE_SUFFIXES)
+    return languages == ["c++"] or (not languages and has_suffix)
 
 
 def identity(command: CompileCommand) -> list[str]:
@@ -91,7 +96,9 @@ def for_splicing(command: CompileCommand, is_clang: bool) -> list[str]:
     """Stop the compiler from assuming that it sees all the code of the file."""
     separate = ["-ffunction-sections", "-fdata-sections"]
     if not is_clang:
-        return [*separate, "-fno-ipa-reference", "-fno-ipa-reference-addressable", "-fno-ipa-icf"]
+        unassuming = ["-fno-ipa-reference", "-fno-ipa-reference-addressable", "-fno-ipa-icf"]
+        # Equal string literals have one address in a plain object, even unoptimized.
+        return [*separate, *unassuming, "-fmerge-constants"]
     variables = ["-fkeep-persistent-storage-variables"] if command.optimizes else []
     return [*separate, *variables, "-fno-addrsig", "-Xclang", "-mno-constructor-aliases"]
 

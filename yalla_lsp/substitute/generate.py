@@ -155,8 +155,10 @@ class _Generation:
             "is_clang": unit.toolchain.is_clang,
             "preamble": without_marks(unit.preamble),
             "body": unit.body,
-            "pragmas": header.pragmas_in_force(unit),
-            "whole_file_macros": unit.macros_that_reach(*WHOLE_FILE_MACROS),
+            "prologue": header.prologue(unit),
+            "counter_macros": unit.counter_macros,
+            "whole_file_macros": unit.macros_that_reach(*WHOLE_FILE_MACROS, "__COUNTER__")
+            - unit.counter_macros,
             "stamps": inputs.stamp_inputs(unit, started),
             "dependencies": inputs.headers(unit),
             "warnings": "",
@@ -230,9 +232,8 @@ def _stamp(snapshot: Snapshot, folder: Path) -> None:
 
 @contextlib.contextmanager
 def _locked(entry: str) -> Iterator[None]:
-    files.create_cache(os.path.dirname(entry))
-    os.makedirs(entry, exist_ok=True)
-    with open(os.path.join(entry, "lock"), "wb") as lock:
+    files.create_entry(entry)
+    with open(files.open_own(os.path.join(entry, "lock")), "wb") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         yield
 

@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection, Iterator
-from dataclasses import replace
 
 from yalla_lsp.substitute import cpp
 from yalla_lsp.substitute.plan import Plan
 from yalla_lsp.substitute.unit import Unit
 from yalla_lsp.syntax.declarations import Declaration, Kind
 from yalla_lsp.syntax.lexer import words
+from yalla_lsp.syntax.preprocessed import LINE_MARKER
+
+EXPAND_AND_DROP = "YALLA_COUNT"  # leaves no code, but advances `__COUNTER__` as its argument would
 
 _PRAGMA = re.compile(r"(?m)^[ \t]*#pragma (.*)")
 _PUSH_AND_POP = (
@@ -35,8 +37,18 @@ def complete(unit: Unit) -> list[cpp.Item]:
     return [title, *_with_macros(unit, [everything])]
 
 
-def pragmas_in_force(unit: Unit) -> str:
-    """GCC does not save these in a precompiled header, so the body repeats them."""
+def prologue(unit: Unit) -> str:
+    """What the body needs ahead of it, besides a precompiled header."""
+    items: list[cpp.Item] = [*map(cpp.Pragma, _pragmas_in_force(unit))]
+    if unit.counter_macros:
+        items += [cpp.Conditional(["__COUNTER__"], [], [])] * unit.counter_after_preamble()
+        items.append(cpp.Define("YALLA_NOTHING", "(...)"))
+        items.append(cpp.Define(EXPAND_AND_DROP, "(...) YALLA_NOTHING(__VA_ARGS__)"))
+    return cpp.render(items).decode("latin-1")
+
+
+def _pragmas_in_force(unit: Unit) -> list[str]:
+    """GCC does not save these in a precompiled header."""
     pragmas = _PRAGMA.findall(unit.text, 0, unit.body_start)
     in_force: list[str] = []
     for family, push, pop in () if unit.toolchain.is_clang else _PUSH_AND_POP:
@@ -49,7 +61,7 @@ def pragmas_in_force(unit: Unit) -> str:
             else:
                 stack[-1].append(pragma)
         in_force += (pragma for level in stack for pragma in level)
-    return cpp.render(map(cpp.Pragma, in_force)).decode("latin-1")
+    return in_force
 
 
 def _with_macros(unit: Unit, code: list[cpp.Item]) -> Iterator[cpp.Item]:
@@ -109,9 +121,10 @@ class Outliner:
                 yield self._excerpt(start, end)
                 return
             if signature := prototype(self._unit.text, declaration):
-                yield cpp.Prototype(
-                    replace(self._excerpt(start, start), text=self._indent(start) + signature)
-                )
+                # As a system header's, or GCC warns of each one that is used and not defined.
+                place = self._unit.preprocessed.place(start)._replace(is_system=True)
+                text = LINE_MARKER.sub(r'# \1 "\2" 3', self._indent(start) + signature)
+                yield cpp.Prototype(cpp.Excerpt(text, place))
             yield from self._pragmas(declaration.signature_end, end)
         elif self._unit.text.startswith("#pragma ", start):
             yield from self._pragmas(start, end) or [self._excerpt(start, end)]

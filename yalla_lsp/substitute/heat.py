@@ -17,6 +17,9 @@ class Heat:
         in_loops = {callee for node in self._nodes.values() for callee in node.calls_in_loops}
         self._hot = census.reach(in_loops)
 
+    def is_hot(self, name: str) -> bool:
+        return name in self._hot
+
     def is_small(self, name: str) -> bool:
         return self._size(name) <= SMALL_SIZE
 

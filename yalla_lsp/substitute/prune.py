@@ -23,6 +23,9 @@ _IMPLICIT_NAMES = """
     return_void return_value yield_value await_transform await_ready await_suspend await_resume
     nothrow __impl
 """.split()
+_TYPE_KEYWORDS = {"int", "bool", "char", "void", "long", "unsigned", "size_t"}
+_LITERAL_SUFFIX = re.compile(r"""["'\d](?<!operator"")(?<![A-Za-z_]\d)([A-Za-z_]\w*)""")
+_BUILT_IN_SUFFIXES = {"i", "if", "il"}  # without their operators, GCC gives them its own meaning
 _NAMED_TYPE = r"\s*(?P<const>const\s+)?(?:::)?(?:\w+::)*(?P<type>\w+)\s*(?P<arguments><.*>)?"
 _PARAMETER = re.compile(rf"{_NAMED_TYPE}(?P<suffix>(?:\s|const\b|&|\*)*)(?:\b\w+)?\s*", re.DOTALL)
 
@@ -36,8 +39,16 @@ class Pruner:
         self._has_body = has_body
         self._kinds: dict[str, set[Kind]] = {}
         self._convertible: set[str] = set()
-        for declaration in walk(declarations):
-            self._note(declaration)
+        self._alias_templates: set[str] = set()
+        self._literal_suffixes = set(_LITERAL_SUFFIX.findall(text)) | _BUILT_IN_SUFFIXES
+        first_overloads: dict[tuple[tuple[str, ...], ...], Declaration] = {}
+        for found in walk(declarations):
+            self._note(found)
+            if found.kind is Kind.FUNCTION and not found.is_member and not found.qualifiers:
+                path = tuple(scope.names for scope in (found, *found.scopes()) if scope.names)
+                first_overloads.setdefault(path, found)
+        # Even an overload that can never be chosen hides those of outer namespaces.
+        self._first_overloads = set(first_overloads.values())
 
     @property
     def declared_names(self) -> set[str]:
@@ -63,6 +74,13 @@ class Pruner:
         return selected
 
     def _note(self, declaration: Declaration) -> None:
+        if declaration.kind is Kind.ALIAS and declaration.is_template:
+            name = declaration.names[0]
+            # One like `pmr::vector` only leads to a class of its own name.
+            if not re.search(
+                rf"=\s*(?:::|\w+::)*{re.escape(name)}\s*<", self._own_text(declaration)
+            ):
+                self._alias_templates.add(name)
         parent = declaration.parent
         class_names = (
             parent.names if parent and declaration.is_member else declaration.qualifiers[-1:]
@@ -145,6 +163,8 @@ class Pruner:
         ):
             return True
         name = declaration.names[0]
+        if name.startswith('operator""'):
+            return name.removeprefix('operator""').strip() in self._literal_suffixes
         if name.startswith("~") or re.match(r"operator\b", name):
             return True
         if not declaration.is_member:
@@ -170,22 +190,23 @@ class Pruner:
         needed = [name for name in needed if Kind.NAMESPACE not in self._kinds[name]]
         if declaration.kind is Kind.CLASS and declaration.is_specialization:
             needed += (n for n in self._specialized_for(declaration) if n not in own_parameters)
-        elif declaration.kind is Kind.FUNCTION and not self._is_member_definition(declaration):
+        elif declaration.kind is Kind.FUNCTION and self._is_later_overload(declaration):
             for parameter in split_arguments(self._text[slice(*declaration.parameters)][1:-1]):
                 if name := self._exact_type(declaration, parameter, own_parameters):
                     needed.append(name)
         return needed
 
-    def _is_member_definition(self, function: Declaration) -> bool:
-        return bool(function.qualifiers)
+    def _is_later_overload(self, function: Declaration) -> bool:
+        return not function.qualifiers and function not in self._first_overloads
 
     def _specialized_for(self, declaration: Declaration) -> list[str]:
         head = self._text[declaration.specifiers : declaration.body or declaration.end]
         arguments = re.split(r"(?<!:):(?!:)", head)[0].partition("<")[2]
         templates = re.findall(r"(\w+)\s*<", arguments)
-        if re.search(r">\s*::|\(", arguments) or not all(map(self._is_class, templates)):
+        if re.search(r">\s*::|\(", arguments) or not all(map(self._is_class_template, templates)):
             return []
-        return [name for name in re.findall(r"\b\w+\b(?!\s*::)", arguments) if self._is_class(name)]
+        plain = re.findall(r"\b\w+\b(?!\s*(?:::|<))", arguments)
+        return [*templates, *filter(self._is_class, plain)]
 
     def _exact_type(self, function: Declaration, parameter: str, own: set[str]) -> str | None:
         """The parameter's type, if no argument of another type converts to it."""
@@ -195,18 +216,25 @@ class Pruner:
         is_operator = function.names[0].startswith("operator")
         if self._kinds.get(name) == {Kind.ENUM}:
             return name if is_operator else None
-        if not self._is_class(name) or re.search(r">\s*::", parts["arguments"] or ""):
+        is_class = self._is_class_template(name) if parts["arguments"] else self._is_class(name)
+        if not is_class or re.search(r">\s*::", parts["arguments"] or ""):
             return None
         arguments = split_arguments((parts["arguments"] or "<>")[1:-1])
-        is_deduced = any(argument.strip(" \n.") in own - _TYPE_KEYWORDS for argument in arguments)
+        is_deduced = any(_leading_name(argument) in own - _TYPE_KEYWORDS for argument in arguments)
         binds_directly = parts["suffix"].strip() == "&" and not parts["const"]
         cannot_convert = (
             is_operator and name not in self._convertible and "*" not in parts["suffix"]
         )
         return name if is_deduced or binds_directly or cannot_convert else None
 
+    def _is_class_template(self, name: str) -> bool:
+        return Kind.CLASS in self._kinds.get(name, ()) and name not in self._alias_templates
+
     def _is_class(self, name: str) -> bool:
         return self._kinds.get(name) == {Kind.CLASS}
 
 
-_TYPE_KEYWORDS = {"int", "bool", "char", "void", "long", "unsigned", "size_t"}
+def _leading_name(argument: str) -> str:
+    """The `T` of `T`, `T...` or `T(Arguments...)`: the forms from which `T` is deduced."""
+    found = re.fullmatch(r"\s*(\w+)\s*(?:\.\.\.|\([\w\s.,]*\))?\s*", argument)
+    return found[1] if found and found[1] != "decltype" else ""

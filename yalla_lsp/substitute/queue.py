@@ -23,10 +23,9 @@ def request(command: CompileCommand, reason: str) -> None:
     """Have `command`'s snapshot made again. `reason` is kept for `yalla status`."""
     entry = snapshots.entry_directory(command)
     cache = os.path.dirname(entry)
-    files.create_cache(cache)
-    os.makedirs(entry, exist_ok=True)
+    files.create_entry(entry)
     files.replace_file(os.path.join(entry, _NOTE), os.fsencode(reason))
-    asked = (os.stat(entry).st_ino, command.arguments(), command.directory)
+    asked = (snapshots.origin(entry), command.arguments(), command.directory)
     files.replace_file(os.path.join(entry, _REQUEST), marshal.dumps(asked))
     if not is_busy(cache):
         # The build tool waits until every pipe it handed out is closed.
@@ -46,7 +45,7 @@ def is_pending(entry: str) -> bool:
 
 
 def is_busy(cache: str) -> bool:
-    with open(os.path.join(cache, "worker.lock"), "wb") as lock:
+    with open(files.open_own(os.path.join(cache, "worker.lock")), "wb") as lock:
         return not _try_lock(lock.fileno())
 
 
@@ -59,13 +58,14 @@ def _try_lock(descriptor: int) -> bool:
 
 
 def _pending(cache: str) -> list[str]:
-    return list(filter(is_pending, (os.path.join(cache, name) for name in os.listdir(cache))))
+    entries = (os.path.join(cache, name) for name in os.listdir(cache))
+    return [entry for entry in entries if is_pending(entry) and not os.path.islink(entry)]
 
 
 def _work(cache: str) -> None:
     # Look again after unlocking: a request may have come from someone who saw the lock held.
     while _pending(cache):
-        with open(os.path.join(cache, "worker.lock"), "wb") as lock:
+        with open(files.open_own(os.path.join(cache, "worker.lock")), "wb") as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)
             for entry in _pending(cache):
                 _serve(entry)
@@ -80,8 +80,8 @@ def _serve(entry: str) -> None:
     asked = os.stat(path)
     try:
         with open(path, "rb") as file:
-            inode, arguments, directory = marshal.load(file)
-        if inode != os.stat(entry).st_ino:  # it came with the folder, and is not ours to run
+            origin, arguments, directory = marshal.load(file)
+        if origin != snapshots.origin(entry):  # it came with the folder, and is not ours to run
             return
         command = CompileCommand(arguments, directory)
         previous = snapshots.load(entry)

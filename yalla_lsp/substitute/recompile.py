@@ -176,7 +176,7 @@ class Job:
         first_line = snapshot["preamble"].count("\n") + 1
         with open(self._source, "wb") as file:
             file.write(
-                f'{snapshot["pragmas"]}#line {first_line} "{quoted}"\n{text}'.encode("latin-1")
+                f'{snapshot["prologue"]}#line {first_line} "{quoted}"\n{text}'.encode("latin-1")
             )
         self._arguments = [
             *(command.compiler, *options, *flags.colour(command)),

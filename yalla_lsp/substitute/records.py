@@ -12,12 +12,13 @@ from yalla_lsp.objects.names import exported_by
 from yalla_lsp.objects.splice import index_base
 from yalla_lsp.project.toolchain import run
 from yalla_lsp.substitute import diagnostics
+from yalla_lsp.substitute.as_written import is_macro_call
 from yalla_lsp.substitute.census import Census
 from yalla_lsp.substitute.effects import Effects
-from yalla_lsp.substitute.header import prototype
+from yalla_lsp.substitute.header import EXPAND_AND_DROP, prototype
 from yalla_lsp.substitute.unit import Unit
 from yalla_lsp.substitute.user_functions import UserFunction
-from yalla_lsp.syntax.declarations import Kind, walk
+from yalla_lsp.syntax.declarations import Declaration, Kind, walk
 from yalla_lsp.syntax.lexer import LineIndex, words
 
 if TYPE_CHECKING:
@@ -31,30 +32,37 @@ def function_records(
 ) -> list[Function]:
     numbers = {function: number for number, function in enumerate(functions)}
     pinned = _PinnedLines(unit, census, functions, warnings)
-    ends = [following.written.start for following in functions[1:]] + [len(unit.body)]
     records: list[Function] = []
-    for function, following, end in zip(functions, [*functions[1:], None], ends, strict=False):
-        written = function.written
+    for function, following in zip(functions, [*functions[1:], None], strict=False):
+        written, end = function.written, len(unit.body)
         if following:
             end = following.written.body if following.is_replaceable else following.written.end
         records.append(
             {
-                "name": "::".join((*written.qualifiers, written.names[0])),
+                "name": "::".join((*function.definition.qualifiers, function.definition.names[0])),
                 "start": written.start,
-                "specifiers": written.specifiers,
+                "specifiers": -1 if is_macro_call(unit, written) else written.specifiers,
                 "body": written.body,
                 "end": written.end,
-                "prototype": (signature := prototype(unit.body, written)) and f"{signature}\n;",
+                "prototype": _stand_in(unit, written),
                 "is_replaceable": function.is_replaceable,
                 "stays_inline": function.stays_inline,
                 "precedes_pinned_code": pinned.between(written.end, end),
-                "entries": function.entries if function.is_used else [],
+                "entries": function.preserved,
                 "owned": sorted(function.owned),
                 "inliners": [numbers[f] for f in function.inliners if f.is_replaceable],
                 "effects": 0,
             }
         )
     return records
+
+
+def _stand_in(unit: Unit, written: Declaration) -> str:
+    """A macro's whole call is left out: the wrappers hold all that it declares."""
+    signature = "" if is_macro_call(unit, written) else prototype(unit.body, written)
+    dropped = unit.body[written.signature_end if signature else written.start : written.end]
+    is_counted = not unit.counter_macros.isdisjoint(words(dropped))
+    return f"{signature}\n;" * bool(signature) + f"{EXPAND_AND_DROP}({dropped})" * is_counted
 
 
 def substitution_record(
@@ -72,7 +80,7 @@ def substitution_record(
     owned = {name for f in functions if f.is_replaceable for name in f.owned}
     symbols = {symbol.name for symbol in wrappers.symbols} - owned
     replaceable = {name for f in functions if f.is_replaceable for name in f.entries}
-    index = index_base(wrappers, replaceable)
+    index = index_base(wrappers, {name for f in functions for name in f.preserved}, replaceable)
     for function in functions:
         for entry in index["symbols"].keys() & function.entries:
             index["symbols"].setdefault(_as_undefined(entry, function), index["symbols"][entry])

@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 
         name: str
         start: int
-        specifiers: int
+        specifiers: int  # -1 if a macro writes the function's head
         body: int
         end: int
         prototype: str  # stands in for it while it is unchanged
@@ -59,7 +59,8 @@ if TYPE_CHECKING:
         is_clang: bool
         preamble: str  # without marks
         body: str
-        pragmas: str
+        prologue: str  # restores the state that a precompiled header does not keep
+        counter_macros: set[str]  # if the body uses `__COUNTER__`, the macros that reach it
         whole_file_macros: set[str]
         stamps: Stamps
         dependencies: list[tuple[str, bool]]  # path, and whether it is a system header
@@ -71,6 +72,8 @@ if TYPE_CHECKING:
         plain_seconds: float
         fast_seconds: float
 
+
+LAUNCHED = "launched"  # in an entry; touched after each compile through the launcher
 
 _FORMAT = f"yalla 1 {sys.implementation.cache_tag} ".encode()
 
@@ -89,9 +92,10 @@ def load(entry: str) -> Snapshot | None:
     try:
         with open(os.path.join(entry, "snapshot"), "rb") as file:
             head, payload = file.readline(), file.read()
+        is_ours = head == _head(payload, entry)
     except OSError:
         return None
-    return marshal.loads(payload) if head == _head(payload, entry) else None
+    return marshal.loads(payload) if is_ours else None
 
 
 def store(entry: str, snapshot: Snapshot) -> None:
@@ -99,6 +103,12 @@ def store(entry: str, snapshot: Snapshot) -> None:
     files.replace_file(os.path.join(entry, "snapshot"), _head(payload, entry), payload)
 
 
+def origin(entry: str) -> bytes:
+    """What no archive or repository can set: when the cache was made here, to the nanosecond."""
+    made = os.lstat(os.path.join(os.path.dirname(entry), ".gitignore"))
+    return b"%d:%d" % (made.st_ino, made.st_ctime_ns)
+
+
 def _head(payload: bytes, entry: str) -> bytes:
     """Fails to match if the file is damaged, or came from elsewhere with a copied folder."""
-    return b"%s%d %d\n" % (_FORMAT, zlib.crc32(payload), os.stat(entry).st_ino)
+    return b"%s%d %s\n" % (_FORMAT, zlib.crc32(payload), origin(entry))

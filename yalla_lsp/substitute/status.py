@@ -9,7 +9,7 @@ from yalla_lsp.project.command import CompileCommand
 from yalla_lsp.project.files import read_text
 from yalla_lsp.substitute import flags, marking, marks, queue, recompile
 from yalla_lsp.substitute import snapshot as snapshots
-from yalla_lsp.substitute.edits import Revision, split_off_body
+from yalla_lsp.substitute.edits import revise, split_off_body
 from yalla_lsp.substitute.in_source.files import GeneratedFiles
 from yalla_lsp.substitute.snapshot import Miss
 from yalla_lsp.syntax.directives import includes
@@ -37,8 +37,8 @@ def describe(command: CompileCommand) -> str | None:
     try:
         body = split_off_body(snapshot, text)
         recompile.check_current(command, snapshot)
-        if substitution := snapshot["substitution"]:
-            Revision(snapshot, substitution["functions"], body).check(substitution)
+        if snapshot["substitution"]:
+            revise(snapshot, body)
     except Miss as miss:
         return f"out of date until the next build: {miss}"
     return describe_snapshot(snapshot)

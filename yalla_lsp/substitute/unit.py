@@ -24,7 +24,7 @@ from yalla_lsp.syntax.preprocessed import Macro, Preprocessed
 
 MAX_PREPROCESSED_BYTES = 200_000_000
 
-WHOLE_FILE_MACROS = ("__COUNTER__", "__BASE_FILE__", "__TIMESTAMP__", "__has_include")
+WHOLE_FILE_MACROS = ("__BASE_FILE__", "__TIMESTAMP__", "__has_include")
 
 _DEFINITION = re.compile(r"(?m)^#define ([^\s(]+)(.*)$")
 _ALWAYS_INLINE = re.compile(r"(?:always|gnu)_inline|__enable_if__|\benable_if\(|\btarget_clones\b")
@@ -139,6 +139,32 @@ class Unit:
             elif name not in touched_later and not macro.place.file.startswith("<"):
                 table[name] = macro._replace(definition=None)
         return table
+
+    @cached_property
+    def macro_names(self) -> set[str]:
+        return {macro.name for macro in self.preprocessed.macros}
+
+    @cached_property
+    def counter_macros(self) -> set[str]:
+        """The macros that reach `__COUNTER__`, if the body uses any of them."""
+        macros = self.macros_that_reach("__COUNTER__")
+        return set() if macros.isdisjoint(words(self.body)) else macros
+
+    def counter_after_preamble(self) -> int:
+        command = self.command
+        beside = ["-iquote", os.path.dirname(command.source_path)]
+        arguments = [
+            command.compiler,
+            *beside,
+            *flags.lenient(command),
+            "-E",
+            "-P",
+            "-x",
+            "c++",
+            "-",
+        ]
+        probe = f"{self.preamble}\n__COUNTER__\n".encode("latin-1")
+        return int(toolchain.run(arguments, command.directory, probe).stdout.split()[-1])
 
     def _macro_table(self, wanted: Callable[[Macro], bool]) -> dict[str, Macro]:
         return {macro.name: macro for macro in self.preprocessed.macros if wanted(macro)}

@@ -7,14 +7,20 @@ from pathlib import Path
 
 from yalla_lsp.objects import elf
 from yalla_lsp.project.toolchain import run
+from yalla_lsp.rewrite.apply import apply_edits
+from yalla_lsp.rewrite.model import Edit
 from yalla_lsp.substitute import cpp, flags
 from yalla_lsp.substitute.census import Census
 from yalla_lsp.substitute.unit import Unit
 from yalla_lsp.substitute.user_functions import UserFunction
 
 # GCC's front end finds that a body cannot throw before any attribute has a say.
-_MAY_THROW = "if (0) yalla_may_throw();"
-_MAY_THROW_DECLARATION = "\nvoid yalla_may_throw();\n"
+_MAY_THROW = "if (0) { void (*yalla_call)() = 0; yalla_call(); }"
+# Clang cannot make a `static` function weak, so the function must seem to do anything.
+_MAY_DO_ANYTHING = (
+    "{ void (*volatile yalla_call)(const volatile void*) = 0;"
+    " if (yalla_call) return yalla_call(%s); }"
+)
 
 
 def compile_wrappers(
@@ -23,7 +29,9 @@ def compile_wrappers(
     command, is_clang = unit.command, unit.toolchain.is_clang
     forced = [cpp.ForceEmission(name, census.nodes[name].is_function) for name in wrapped]
     source = output.with_suffix(".ii")
-    source.write_bytes(_annotated(unit, functions).encode("latin-1") + b"\n" + cpp.render(forced))
+    source.write_bytes(
+        _annotated(unit, census, functions).encode("latin-1") + b"\n" + cpp.render(forced)
+    )
     options = [*flags.for_preprocessed(command), *flags.for_splicing(command, is_clang)]
     try:
         run([command.compiler, *options, "-c", str(source), "-o", str(output)], command.directory)
@@ -35,29 +43,28 @@ def compile_wrappers(
     return wrappers
 
 
-def _annotated(unit: Unit, functions: list[UserFunction]) -> str:
-    is_clang = unit.toolchain.is_clang
-    insertions = []
+def _annotated(unit: Unit, census: Census, functions: list[UserFunction]) -> str:
+    edits = []
     for function in functions:
-        if not function.entries or not function.is_used:
-            continue
-        attributes = "used"
-        if function.is_opaque:
-            attributes += ", weak" if is_clang else ", noipa"
-        insertions.append((function.definition.specifiers, f" __attribute__(({attributes})) "))
-        if function.is_opaque and not is_clang:
-            insertions.append((function.definition.body + 1, _MAY_THROW))
-    place = unit.preprocessed.place(unit.body_start)
-    declaration = cpp.render([cpp.Excerpt(_MAY_THROW_DECLARATION, place), cpp.Excerpt("", place)])
-    insertions.append((unit.body_start, "\n" + declaration.decode("latin-1")[:-1]))
-    pieces = []
-    copied = 0
-    for offset, text in sorted(
-        insertions, key=lambda item: (item[0], not item[1].startswith("\n"))
-    ):
-        pieces += [unit.text[copied:offset], text]
-        copied = offset
-    return "".join(pieces) + unit.text[copied:]
+        if function.preserved:
+            attributes, barrier = _opacity(unit, census, function)
+            start, body = function.definition.specifiers, function.definition.body + 1
+            edits.append(Edit(start, start, f" __attribute__((used{attributes})) "))
+            edits.append(Edit(body, body, barrier))
+    return apply_edits(unit.text, edits)
+
+
+def _opacity(unit: Unit, census: Census, function: UserFunction) -> tuple[str, str]:
+    """The attributes and first statement that keep callers from learning about a function."""
+    if not function.is_opaque:
+        return "", ""
+    if not unit.toolchain.is_clang:
+        return ", noipa", _MAY_THROW
+    if not census.nodes[function.entries[0]].is_local:
+        return ", weak", ""
+    has_object = function.definition.is_member or function.definition.qualifiers
+    is_method = has_object and "static" not in function.definition.keywords
+    return ", noinline", _MAY_DO_ANYTHING % ("this" if is_method else "0")
 
 
 def _restore_bindings(wrappers: elf.ObjectFile, census: Census) -> None:

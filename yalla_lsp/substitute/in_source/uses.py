@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 
+from yalla_lsp.objects.names import opening_bracket, without_return_type
 from yalla_lsp.substitute import cpp
 from yalla_lsp.syntax.declarations import Declaration
 from yalla_lsp.syntax.lexer import split_arguments
@@ -13,22 +14,22 @@ _SIGNATURE = re.compile(r"(?P<call>.*\))(?P<qualifiers>(?: const| volatile)*)(?P
 
 def use_of(spelled: str, definition: Declaration, is_method: bool) -> cpp.Use | None:
     """None if the name is of a form that cannot be called."""
-    signature = _SIGNATURE.fullmatch(re.sub(r"\[abi:\w+\]", "", spelled))
+    signature = _SIGNATURE.fullmatch(re.sub(r"\[abi:\w+\]", "", without_return_type(spelled)))
     if not signature:
         return None
-    opening = _opening(signature["call"], "()")
+    opening = opening_bracket(signature["call"], "()")
     head, listed = signature["call"][:opening], signature["call"][opening + 1 : -1]
     parameters = [p.strip() for p in split_arguments(listed) if p.strip() not in ("", "...")]
 
     name = definition.names[0]
     arguments = ""
     if definition.is_template and head.endswith(">") and not head.endswith(name):
-        arguments_start = _opening(head, "<>")
+        arguments_start = opening_bracket(head, "<>")
         head, arguments = head[:arguments_start].rstrip(), head[arguments_start:]
     position = head.rfind("operator ") if name.startswith("operator ") else len(head) - len(name)
     if position < 0 or not head.startswith(name[:8], position):
         return None
-    scope = _last_name(head[:position].removesuffix("::")) if head[:position].endswith("::") else ""
+    scope = head[:position].removesuffix("::")
     member = head[position:] + " " * bool(arguments) + arguments
 
     if "friend" in definition.keywords:
@@ -42,23 +43,3 @@ def use_of(spelled: str, definition: Declaration, is_method: bool) -> cpp.Use | 
         return cpp.Use(scope, parameters, constructs=True)
     receiver = scope + signature["qualifiers"] + (signature["reference"] or "&")
     return cpp.Use(member, parameters, receiver)
-
-
-def _opening(text: str, brackets: str) -> int:
-    """Where the bracket that `text` ends with was opened."""
-    depth = 0
-    for position in reversed(range(len(text))):
-        depth += (text[position] == brackets[1]) - (text[position] == brackets[0])
-        if depth == 0:
-            return position
-    return 0
-
-
-def _last_name(text: str) -> str:
-    """Drop the return type that a template's demangled name starts with."""
-    depth = 0
-    for position in reversed(range(len(text))):
-        depth += (text[position] in ">)") - (text[position] in "<(")
-        if depth == 0 and text[position] == " ":
-            return text[position + 1 :]
-    return text

@@ -1,0 +1,79 @@
+"""Compile a marked file by the first route that fits: substituted, precompiled, or plain."""
+
+from __future__ import annotations
+
+import os
+
+from yalla_lsp.launcher.explain import explain
+from yalla_lsp.project import files
+from yalla_lsp.project.command import CompileCommand
+from yalla_lsp.substitute import edits, flags, recompile
+from yalla_lsp.substitute import snapshot as snapshots
+from yalla_lsp.substitute.snapshot import Miss
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from yalla_lsp.substitute.snapshot import Snapshot
+
+
+def compile_marked(command: CompileCommand, source: str, arguments: list[str]) -> int:
+    """Returns the exit status. Any miss has the snapshot made again, in the background."""
+    entry = snapshots.entry_directory(command)
+    snapshot = snapshots.load(entry)
+    misses: list[str] = []
+    status = 0
+    try:
+        if not snapshot or snapshot["identity"] != flags.identity(command):
+            raise Miss("this is the first compile with these flags")
+        warnings = _compile_from(snapshot, command, source, misses)
+    except (Miss, OSError) as error:
+        misses.append(str(error))
+        warnings = None
+    if snapshot and warnings is not None:
+        if command.dependency_options:
+            from yalla_lsp.launcher.depfile import write_depfile
+
+            write_depfile(command, snapshot["dependencies"])
+        os.write(2, os.fsencode(warnings))
+    else:
+        explain(f"plain compile: {misses[0] if misses or not snapshot else snapshot['reason']}")
+        status = _run_plainly(arguments)
+    try:
+        if misses and status == 0:
+            from yalla_lsp.substitute import queue
+
+            queue.request(command, misses[0])
+        files.touch(os.path.join(entry, snapshots.LAUNCHED))
+    except OSError as error:
+        explain(f"cannot write to the cache: {error}")
+    return status
+
+
+def _compile_from(
+    snapshot: Snapshot, command: CompileCommand, source: str, misses: list[str]
+) -> str | None:
+    """Write the object and return the warnings; None if the snapshot offers no fast route."""
+    body = edits.split_off_body(snapshot, source)
+    if snapshot["substitution"]:
+        try:
+            revision = edits.revise(snapshot, body)
+            warnings = recompile.with_substitution(command, snapshot, revision, command.output)
+        except recompile.StaleError:
+            raise
+        except Miss as miss:
+            misses.append(str(miss))
+        else:
+            explain(f"substituted: {len(revision.dirty)} function(s) compiled")
+            return warnings
+    if not snapshot["precompiled"]:
+        recompile.check_current(command, snapshot)
+        return None
+    warnings = recompile.with_precompiled(command, snapshot, body, command.output)
+    explain(f"precompiled header: {misses[0] if misses else snapshot['reason']}")
+    return warnings
+
+
+def _run_plainly(arguments: list[str]) -> int:
+    _, waited = os.waitpid(os.posix_spawnp(arguments[0], arguments, os.environ), 0)
+    status = os.waitstatus_to_exitcode(waited)
+    return status if status >= 0 else 128 - status
