@@ -2,7 +2,9 @@
 
 import ast
 import asyncio
+import contextlib
 import re
+from pathlib import Path
 
 from lsprotocol import types
 
@@ -18,10 +20,11 @@ class Editor:
             self.apply_workspace_edit(parameters.edit)
             return types.ApplyWorkspaceEditResult(applied=True)
 
-    async def start(self):
+    async def start(self, capabilities=None, **fields):
         window = types.WindowClientCapabilities(work_done_progress=True)
-        capabilities = types.ClientCapabilities(window=window)
-        await self.client.initialize_session(types.InitializeParams(capabilities=capabilities))
+        capabilities = capabilities or types.ClientCapabilities(window=window)
+        parameters = types.InitializeParams(capabilities=capabilities, **fields)
+        return await self.client.initialize_session(parameters)
 
     async def open(self, path):
         uri = path.as_uri()
@@ -67,6 +70,12 @@ class Editor:
             types.DidSaveTextDocumentParams(text_document=identifier)
         )
 
+    def close(self, uri):
+        identifier = types.TextDocumentIdentifier(uri=uri)
+        self.client.text_document_did_close(
+            types.DidCloseTextDocumentParams(text_document=identifier)
+        )
+
     async def diagnostics(self, uri):
         await until(lambda: uri in self.client.diagnostics)
         return list(self.client.diagnostics[uri])
@@ -103,6 +112,17 @@ class Editor:
         )
         return list(found)
 
+    async def lenses(self, uri):
+        found = await self.client.text_document_code_lens_async(
+            types.CodeLensParams(text_document=types.TextDocumentIdentifier(uri=uri))
+        )
+        return {lens.command.title: lens.command for lens in found}
+
+    async def execute(self, command, *arguments):
+        await self.client.workspace_execute_command_async(
+            types.ExecuteCommandParams(command=command, arguments=list(arguments))
+        )
+
     async def choose(self, uri, line, title):
         """Run an action, and wait for its edit or its error."""
         action = (await self.actions(uri, line))[title]
@@ -112,16 +132,35 @@ class Editor:
         # lsprotocol's client reads every action that has a command as a bare command.
         command = ast.literal_eval(action.command)
         before = self.texts[uri]
-        await self.client.workspace_execute_command_async(
-            types.ExecuteCommandParams(command=command["command"], arguments=command["arguments"])
-        )
+        await self.execute(command["command"], *command["arguments"])
         await until(lambda: self.texts[uri] != before or self.errors())
 
     def errors(self):
         return [m.message for m in self.client.messages if m.type == types.MessageType.Error]
+
+    def parser_processes(self):
+        found = []
+        for listing in Path(f"/proc/{self.client._server.pid}/task").glob("*/children"):
+            with contextlib.suppress(OSError):  # threads and processes come and go
+                for pid in listing.read_text().split():
+                    if b"frontend.child" in Path(f"/proc/{pid}/cmdline").read_bytes():
+                        found.append(int(pid))
+        return found
 
 
 async def until(condition):
     async with asyncio.timeout(60):
         while not condition():
             await asyncio.sleep(0.02)
+
+
+async def eventually(ask, is_right):
+    """Ask until the answer is right, and return it."""
+    answer = None
+    try:
+        async with asyncio.timeout(60):
+            while not is_right(answer := await ask()):
+                await asyncio.sleep(0.05)
+    except TimeoutError:
+        raise AssertionError(f"the last answer was {answer!r}") from None
+    return answer

@@ -1,11 +1,9 @@
-import json
-import os
-import signal
-from pathlib import Path
+"""Substitute and restore a header through the server."""
 
 import pytest
+from lsprotocol import types
 
-from tests.editor import until
+from tests.editor import Editor, eventually, until
 from tests.harness import FIXTURES
 
 INCLUDE = "/* \U0001f600 */ #include <shapes.hpp>"
@@ -30,7 +28,9 @@ async def test_substitute_save_and_restore(editor, shapes):
 
     await editor.choose(uri, 0, "Substitute this header")
     assert editor.texts[uri] == original.replace(INCLUDE, f"{INCLUDE} // yalla: substitute")
-    assert await editor.diagnostics(uri) == []
+    substituted, advice = await editor.diagnostics(uri)
+    assert " ms before, " in substituted.message
+    assert "Use: yalla-cc g++" in advice.message
     (steps,) = editor.client.progress_reports.values()
     assert [steps[0].kind, steps[-1].kind] == ["begin", "end"]
 
@@ -41,6 +41,7 @@ async def test_substitute_save_and_restore(editor, shapes):
     await until(lambda: snapshot.read_bytes() != before)
     assert "int 3" in shapes.launched("other.cpp").output
     assert shapes.route.startswith("substituted")
+    await eventually(lambda: editor.diagnostics(uri), lambda found: len(found) == 1)
 
     assert list(await editor.actions(uri, 0)) == ["Restore this header"]
     await editor.choose(uri, 0, "Restore this header")
@@ -68,30 +69,37 @@ async def test_broken_file_gets_a_message_and_no_edit(editor, shapes):
     assert editor.texts[uri] == shapes.read("main.cpp")
 
 
-async def test_worker_is_restarted(editor, shapes):
+@pytest.mark.parametrize("can_show", [True, False])
+async def test_lens_leads_to_the_lightweight_header(client, shapes, can_show):
+    editor = Editor(client)
+    shown = types.ShowDocumentClientCapabilities(support=can_show)
+    window = types.WindowClientCapabilities(show_document=shown)
+    await editor.start(types.ClientCapabilities(window=window))
+    shapes.substitute("shapes.hpp")
     uri = await editor.open(shapes.root / "main.cpp")
-    threads = Path(f"/proc/{editor.client._server.pid}/task")
-    children = [
-        pid for listing in threads.glob("*/children") for pid in listing.read_text().split()
-    ]
-    (worker,) = (pid for pid in children if "libclang" in Path(f"/proc/{pid}/maps").read_text())
-    os.kill(int(worker), signal.SIGKILL)
-    editor.change(uri, "\n" + editor.texts[uri])
-    found = await editor.diagnostics(uri)
-    assert [diagnostic.range.start.line for diagnostic in found] == [1], editor.client.log_messages
+    lens = (await editor.lenses(uri))["Lightweight header"]
+    await editor.execute(lens.command, *lens.arguments)
+    await until(lambda: client.shown_documents or client.messages)
+    (answer,) = client.shown_documents if can_show else client.messages
+    assert f"{shapes.root}/.yalla/" in (answer.uri if can_show else answer.message)
 
 
-@pytest.mark.parametrize("command", [["./g++"], ["g++", "-B."], ["g++", "-wrapper", "./g++"]])
-async def test_opening_and_saving_run_nothing_from_the_folder(editor, shapes, command):
-    for name in ("g++", "cc1plus"):
-        shapes.write(name, f"#!/bin/sh\ntouch {shapes.root}/ran\n")
-        (shapes.root / name).chmod(0o755)
-    arguments = [*command, "-Ilib", "-c", "main.cpp"]
-    entry = {"directory": str(shapes.root), "file": "main.cpp", "arguments": arguments}
-    shapes.write("compile_commands.json", json.dumps([entry]))
-    shapes.edit(INCLUDE, f"{INCLUDE} // yalla: substitute")
+async def test_typing_during_a_substitution_is_kept(editor, shapes):
     uri = await editor.open(shapes.root / "main.cpp")
-    editor.save(uri, shapes.root / "main.cpp")
-    editor.change(uri, editor.texts[uri].replace(" // yalla: substitute", ""))
-    assert len(await editor.diagnostics(uri)) == 1
-    assert not (shapes.root / "ran").exists()
+    await editor.execute("yalla.substitute", uri, "shapes.hpp")
+    editor.change(uri, typed := f"// typed meanwhile\n{editor.texts[uri]}")
+    await until(lambda: editor.texts[uri] != typed)
+    assert editor.texts[uri] == typed.replace(INCLUDE, f"{INCLUDE} // yalla: substitute")
+
+
+async def test_edit_names_the_version_it_is_for(client, shapes):
+    editor, edits = Editor(client), []
+    editor.apply_workspace_edit = edits.append
+    versioned = types.WorkspaceEditClientCapabilities(document_changes=True)
+    workspace = types.WorkspaceClientCapabilities(workspace_edit=versioned)
+    await editor.start(types.ClientCapabilities(workspace=workspace))
+    uri = await editor.open(shapes.root / "main.cpp")
+    editor.change(uri, editor.texts[uri].replace(INCLUDE, f"{INCLUDE} // yalla: substitute"))
+    await editor.execute("yalla.restore", uri, "shapes.hpp")
+    await until(lambda: edits)
+    assert edits[0].document_changes[0].text_document.version == editor.version

@@ -45,7 +45,7 @@ def trace(index: Index, source: Source) -> IncludeGraph:
     def name(file: Any) -> str:
         address = ctypes.cast(file, c_void_p).value
         if address not in names:
-            names[address] = File(file).name
+            names[address] = os.path.normpath(File(file).name)
         return names[address]
 
     def on_include(_: int, pointer: Any) -> None:

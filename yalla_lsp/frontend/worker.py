@@ -5,8 +5,9 @@ from __future__ import annotations
 import functools
 import os
 import threading
+import time
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from yalla_lsp.errors import YallaError
 from yalla_lsp.frontend import jobs
@@ -22,10 +23,19 @@ if TYPE_CHECKING:
 Result = TypeVar("Result")
 
 PATIENCE_SECONDS = 120.0
+_SHORTEST_BAN_SECONDS = 5.0
 
 
 class ParserError(YallaError):
     """libclang crashed or hung."""
+
+
+class _Ban(NamedTuple):
+    """Text that was fatal to libclang. It ends, as the cause may be a header that gets mended."""
+
+    source: Source
+    message: str
+    until: float
 
 
 class Worker:
@@ -37,7 +47,7 @@ class Worker:
         self._patience_seconds = patience_seconds
         self._lock = threading.Lock()
         self._process: Process | None = None
-        self._fatal: dict[str, tuple[Source, str]] = {}  # by path, what is not to be tried again
+        self._bans: dict[str, _Ban] = {}  # by path
         self._is_closed = False
 
     def analyze(
@@ -51,7 +61,7 @@ class Worker:
 
     def forget(self, path: str) -> None:
         with self._lock:
-            self._fatal.pop(path, None)
+            self._bans.pop(path, None)
             try:
                 if self._process:
                     self._process.run(functools.partial(jobs.forget, path), self._patience_seconds)
@@ -69,9 +79,9 @@ class Worker:
         path = os.path.normpath(command.source_path)
         source = Source(path, text, parser_arguments(command), self.unsaved)
         with self._lock:
-            fatal, message = self._fatal.get(path, (None, ""))
-            if source == fatal:
-                raise ParserError(message)
+            started, ban = time.monotonic(), self._bans.get(path)
+            if ban and ban.source == source and started < ban.until:
+                raise ParserError(ban.message)
             try:
                 try:
                     return self._attempt(functools.partial(job, source))
@@ -81,7 +91,9 @@ class Worker:
                 message = f"libclang crashed on {path}"
             except HungError:
                 message = f"libclang took over {self._patience_seconds:g} s on {path}"
-            self._fatal[path] = (source, message)
+            now = time.monotonic()
+            length = max(_SHORTEST_BAN_SECONDS, 10 * (now - started))
+            self._bans[path] = _Ban(source, message, now + length)
             raise ParserError(message)
 
     def _attempt(self, job: Callable[[], Result]) -> Result:

@@ -1,33 +1,95 @@
-"""Whether a command may run before the user asks for it. A downloaded folder writes its own."""
+"""Whether the server may run a command. A downloaded folder writes its own."""
 
 from __future__ import annotations
 
 import os
 import re
+import tomllib
+from pathlib import Path
 
-from yalla_lsp.project.command import CompileCommand
+from yalla_lsp.errors import YallaError
+from yalla_lsp.project.command import CompileCommand, Option
 from yalla_lsp.project.files import project_root
 
 _COMPILER_NAME = re.compile(r"(?:[\w.]+-)*(?:g\+\+|gcc|c\+\+|cc|clang(?:\+\+)?)(?:-[\d.]+)?")
+_HARMLESS_WITH_ANY_VALUE = frozenset(
+    "-I -D -U -isystem -iquote -idirafter -include -imacros -MF -MT -MQ -MD -MMD -MP -o".split()
+)
+# A list of what is known to be safe, since compilers keep gaining ways to run other programs.
 _HARMLESS_FLAG = re.compile(
-    r"-(?:[IDUOgxw]|i(?:system|quote|dirafter|nclude)$|std|W(?![pal],)|pthread|pipe|pedantic|m(?!llvm)"
-    r"|f(?!plugin|pass-plugin|module|use-ld|dump|profile|opt-info|crash)[\w+-]+(?:=[\w,+-]*)?$)"
+    r"""
+      -O\w* | -g(?:\d|gdb\d?|dwarf(?:-\d)?|line-tables-only|split-dwarf|z)? | -w | -x\ c\+\+
+    | -pthread | -pipe | -pedantic(?:-errors)? | -std(?:lib)?=[\w+]+ | -nostdinc(?:\+\+)?
+    | --param[ =][\w-]+=\d+ | (?:--target=|-target\ )\w[\w.-]*
+    | -W[\w+-]*(?:=[\w+-]*)? | -Wp,-[DU]\w+(?:=\w*)? | -m(?!llvm)[\w.-]+(?:=\w[\w.+-]*)?
+    | -f(?!.*(?:plugin|module|dump|profile|offload|crash|compare-debug))[\w+-]+
+    | -f(?:no-)?(?:visibility|sanitize[\w-]*|diagnostics-color|lto|fp-[\w-]+|template-[\w-]+
+        |constexpr-[\w-]+|max-errors|error-limit|message-length|cf-protection|abi-version
+        |strict-flex-arrays|trivial-auto-var-init|align-\w+|tls-model|excess-precision
+        |openmp)=\w[\w,+-]*
+    | -f(?:file|debug|macro)-prefix-map=.*
+    """,
+    re.VERBOSE,
 )
 
 
+def settings_path() -> Path:
+    """The user's own settings. Unlike `.yalla.toml`, no project can supply them."""
+    folder = Path(os.environ.get("XDG_CONFIG_HOME", ""))
+    return (folder if folder.is_absolute() else Path.home() / ".config") / "yalla/config.toml"
+
+
 def has_trusted_compiler(command: CompileCommand) -> bool:
-    """True for a compiler that is found on PATH, outside the project."""
-    path = command.compiler_path()
-    if not path or not _COMPILER_NAME.fullmatch(os.path.basename(path)):
+    """True for a compiler that the user allows, or one on PATH and outside the project."""
+    if not (path := command.compiler_path()):
         return False
-    on_path = {os.path.realpath(folder) for folder in os.get_exec_path() if os.path.isabs(folder)}
+    # The folder is resolved but not the file: a compiler finds its parts from where it is called.
+    folder, name = Path(path).parent.resolve(), os.path.basename(path)
+    allowed = (entry.parent.resolve() / entry.name for entry in _listed("trusted_compilers"))
+    if folder / name in allowed:
+        return True
+    on_path = {Path(entry).resolve() for entry in os.get_exec_path() if os.path.isabs(entry)}
     root = project_root(os.path.dirname(command.source_path))
-    folder = os.path.realpath(os.path.dirname(path))
-    return folder in on_path and os.path.commonpath([folder, root]) != root
+    is_installed = folder in on_path and not folder.is_relative_to(root)
+    return is_installed and bool(_COMPILER_NAME.fullmatch(name))
 
 
-def is_trusted(command: CompileCommand) -> bool:
-    """True if the command runs that compiler and nothing else."""
-    return has_trusted_compiler(command) and all(
-        _HARMLESS_FLAG.match(o[0]) for o in command.options
-    )
+def require_trusted(command: CompileCommand, opened: Path) -> None:
+    """Raise unless the command found for `opened` runs such a compiler, and nothing else."""
+    if not command.compiler_path():
+        raise YallaError(f"cannot find the compiler {command.compiler}")
+    # Not the command's own source, nor a resolved path: the project could aim either anywhere.
+    if any(opened.is_relative_to(folder) for folder in _listed("trusted_folders")):
+        return
+    if not has_trusted_compiler(command):
+        raise YallaError(
+            f"the compiler {command.compiler} may have come with the project, so it was not run. "
+            f"To allow it, add its full path to trusted_compilers in {settings_path()}"
+        )
+    options = [*command.options, *command.dependency_options, ("-o", command.output)]
+    if doubtful := next((option for option in options if not _is_harmless(option)), None):
+        raise YallaError(
+            f"the flag {' '.join(doubtful)} could run a program, so the compiler was not run. "
+            f"To allow it, add the project to trusted_folders in {settings_path()}"
+        )
+
+
+def _is_harmless(option: Option) -> bool:
+    if option[-1].startswith("@"):  # split from its flag, it would be read as a response file
+        return False
+    return option[0] in _HARMLESS_WITH_ANY_VALUE or bool(_HARMLESS_FLAG.fullmatch(" ".join(option)))
+
+
+def _listed(key: str) -> list[Path]:
+    path = settings_path()
+    try:
+        entries = tomllib.loads(path.read_text("utf-8-sig")).get(key, [])
+    except (FileNotFoundError, NotADirectoryError):
+        return []
+    except (OSError, ValueError) as error:
+        raise YallaError(f"cannot read {path}: {error}") from None
+    if not isinstance(entries, list) or not all(
+        isinstance(entry, str) and os.path.isabs(os.path.expanduser(entry)) for entry in entries
+    ):
+        raise YallaError(f"{key} in {path} must be a list of full paths")
+    return [Path(entry).expanduser() for entry in entries]

@@ -19,9 +19,12 @@ def register(session: Session) -> None:
 
     @session.feature(types.TEXT_DOCUMENT_CODE_ACTION, options)
     async def code_actions(parameters: types.CodeActionParams) -> list[types.CodeAction]:
-        buffer = session.buffer(parameters.text_document.uri)
-        offered = []
-        for provider in session.action_providers:
-            offered += await session.gather_from(provider, buffer, parameters)
-        only = parameters.context.only
+        uri, only = parameters.text_document.uri, parameters.context.only
+        buffer = session.buffer(uri)
+        offered = await session.gather_all(session.action_providers, buffer, parameters)
+        if session.is_outdated(uri, buffer):
+            return []
+        for action in offered:
+            if action.edit and action.edit.changes and action.edit.changes.keys() == {uri}:
+                action.edit = session.workspace_edit(uri, buffer, action.edit.changes[uri])
         return [a for a in offered if not only or any((a.kind or "").startswith(k) for k in only)]

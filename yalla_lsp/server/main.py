@@ -3,9 +3,23 @@
 from __future__ import annotations
 
 import argparse
+import gc
+import os
+import sys
+from importlib.metadata import version
 from pathlib import Path
 
-from yalla_lsp.server import bobox, code_actions, diagnostics, inlining, overlays, substitution
+from yalla_lsp.server import (
+    bobox,
+    code_actions,
+    documents,
+    include_costs,
+    inlining,
+    overlays,
+    substitution,
+    watching,
+)
+from yalla_lsp.server.diagnostics import Diagnostics
 from yalla_lsp.server.session import Session
 
 
@@ -13,10 +27,20 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="yalla-lsp", description="The language server, on stdio.")
     parser.add_argument("-p", dest="build", type=Path, metavar="DIR", help="the build folder")
     parser.add_argument("--stdio", action="store_true", help="the default; some editors pass it")
+    parser.add_argument("--version", action="version", version=f"%(prog)s {version('yalla-lsp')}")
     session = Session()
     session.build_directory = parser.parse_args().build
-    for feature in (diagnostics, code_actions, overlays, substitution, bobox, inlining):
+    diagnostics = Diagnostics(session)
+    documents.register(session, diagnostics)
+    watching.register(session, diagnostics)
+    for feature in (code_actions, overlays, include_costs, substitution, bobox, inlining):
         feature.register(session)
+
+    # A relative entry would have the compiler look for its assembler in the project.
+    os.environ["PATH"] = os.pathsep.join(filter(os.path.isabs, os.get_exec_path()))
+    # Keep requests from waiting on a busy thread, or on a collection of all that was imported.
+    sys.setswitchinterval(0.001)
+    gc.freeze()
     try:
         session.start_io()
     finally:

@@ -1,4 +1,4 @@
-"""Answer requests for hovers and inlay hints with those of every feature."""
+"""Answer requests for hovers, inlay hints and code lenses with those of every feature."""
 
 from __future__ import annotations
 
@@ -19,7 +19,20 @@ def register(session: Session) -> None:
     @session.feature(types.TEXT_DOCUMENT_INLAY_HINT)
     async def inlay_hints(parameters: types.InlayHintParams) -> list[types.InlayHint]:
         buffer = session.buffer(parameters.text_document.uri)
-        hints = []
-        for provider in session.hint_providers:
-            hints += await session.gather_from(provider, buffer, parameters)
-        return hints
+        return await session.gather_all(session.hint_providers, buffer, parameters)
+
+    @session.feature(types.TEXT_DOCUMENT_CODE_LENS)
+    async def code_lenses(parameters: types.CodeLensParams) -> list[types.CodeLens]:
+        buffer = session.buffer(parameters.text_document.uri)
+        return await session.gather_all(session.lens_providers, buffer, parameters)
+
+
+def redraw(session: Session) -> None:
+    """If a feature has learnt something new, have the client ask for hints and lenses again."""
+    if not session.has_news.is_set():
+        return
+    session.has_news.clear()
+    if session.supports("workspace.inlay_hint.refresh_support"):
+        session.workspace_inlay_hint_refresh(None)
+    if session.supports("workspace.code_lens.refresh_support"):
+        session.workspace_code_lens_refresh(None)

@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 import bisect
+import functools
 import re
 
 from lsprotocol import types
+
+from yalla_lsp.syntax.directives import Directive, includes
 
 _UNITS = {"utf-8": ("utf-8", 1), "utf-16": ("utf-16-le", 2), "utf-32": ("utf-32-le", 4)}
 
@@ -13,11 +16,16 @@ _UNITS = {"utf-8": ("utf-8", 1), "utf-16": ("utf-16-le", 2), "utf-32": ("utf-32-
 class Buffer:
     """An open document. `text` is its UTF-8 bytes, one character each, as the core takes it."""
 
-    def __init__(self, source: str, encoding: str) -> None:
+    def __init__(self, source: str, encoding: str, version: int | None = None) -> None:
+        self.version = version
         self.text = source.encode(errors="surrogatepass").decode("latin-1")
         self._codec, self._width = _UNITS[encoding]
         # Not `splitlines`, which also breaks at form feeds.
         self._starts = [0, *(end.end() for end in re.finditer(r"\r\n?|\n", self.text))]
+
+    @functools.cached_property
+    def includes(self) -> list[Directive]:
+        return includes(self.text)
 
     def line(self, offset: int) -> int:
         return bisect.bisect_right(self._starts, offset) - 1

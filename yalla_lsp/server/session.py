@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import asyncio
 import logging
-import uuid
-from collections.abc import Callable, Coroutine, Iterable
+import os
+import threading
+from collections import deque
+from collections.abc import Callable, Coroutine, Iterable, Sequence
 from importlib.metadata import version
 from pathlib import Path
 from typing import TypeVar
@@ -15,15 +17,20 @@ from pygls.lsp.server import LanguageServer
 from pygls.uris import to_fs_path
 
 from yalla_lsp.errors import YallaError
-from yalla_lsp.frontend.worker import Worker
+from yalla_lsp.frontend.cancellation import AbandonedError, abandoned
+from yalla_lsp.frontend.worker import ParserError, Worker
 from yalla_lsp.project.command import CompileCommand
 from yalla_lsp.project.database import find_command
+from yalla_lsp.project.trust import require_trusted
 from yalla_lsp.rewrite.model import Edit
+from yalla_lsp.server import progress
 from yalla_lsp.server.positions import Buffer
-from yalla_lsp.substitute.generate import Progress
+from yalla_lsp.server.protocol import Protocol
+from yalla_lsp.server.settings import Settings
 
 Request = TypeVar("Request")
 Result = TypeVar("Result")
+Provider = Callable[[Buffer, Request], list[Result]]
 
 logger = logging.getLogger(__name__)
 
@@ -35,51 +42,109 @@ class Session(LanguageServer):
             "yalla-lsp",
             version("yalla-lsp"),
             text_document_sync_kind=types.TextDocumentSyncKind.Full,
+            protocol_cls=Protocol,
         )
         self.worker = Worker()
         self.build_directory: Path | None = None
+        self.settings = Settings()
         # What the features register. Each is called on a thread, and may block.
-        self.checks: list[Callable[[Buffer, str], list[types.Diagnostic]]] = []
-        self.action_providers: list[
-            Callable[[Buffer, types.CodeActionParams], list[types.CodeAction]]
-        ] = []
-        self.hover_providers: list[Callable[[Buffer, types.HoverParams], list[types.Hover]]] = []
-        self.hint_providers: list[
-            Callable[[Buffer, types.InlayHintParams], list[types.InlayHint]]
-        ] = []
+        self.checks: list[Provider[str, types.Diagnostic]] = []
+        self.action_providers: list[Provider[types.CodeActionParams, types.CodeAction]] = []
+        self.hover_providers: list[Provider[types.HoverParams, types.Hover]] = []
+        self.hint_providers: list[Provider[types.InlayHintParams, types.InlayHint]] = []
+        self.lens_providers: list[Provider[types.CodeLensParams, types.CodeLens]] = []
+        # Work that diagnostics need not wait for, done once the user has stopped typing.
+        self.idle_work: list[Provider[str, None]] = []
+        # Whether something on disk has outdated a document's diagnostics.
+        self.staleness_tests: list[Callable[[str], bool]] = []
+        # Called on the event loop, so these may not block.
+        self.close_handlers: list[Callable[[str], object]] = [self._forget_buffer]
+        self.has_news = threading.Event()  # set when hints or lenses have changed without an edit
+        self._buffers: dict[str, tuple[str, Buffer]] = {}
+        self._reported: deque[str] = deque(maxlen=256)
         self._tasks: set[asyncio.Task[None]] = set()
+
+    def supports(self, capability: str) -> bool:
+        """`capability` is a dotted path, such as `window.show_document.support`."""
+        found: object = self.client_capabilities
+        for name in capability.split("."):
+            found = getattr(found, name, None)
+        return bool(found)
 
     def path(self, uri: str) -> Path:
         if not (path := to_fs_path(uri)):
             raise YallaError("save the file first")
-        return Path(path)
+        return Path(os.path.normpath(path))
 
     def compile_command(self, uri: str) -> CompileCommand:
-        return find_command(self.path(uri), self.build_directory)
+        path = self.path(uri)
+        command = find_command(path, self.build_directory or self._configured_build(path))
+        if [Path(command.resolve(name)).resolve() for name in command.inputs] != [path.resolve()]:
+            raise YallaError(f"the command for {path} must compile that file and no other")
+        return command
+
+    def trusted_command(self, uri: str) -> CompileCommand:
+        """For whatever runs the compiler with the project's flags."""
+        command = self.compile_command(uri)
+        require_trusted(command, self.path(uri))
+        return command
+
+    def is_open(self, uri: str) -> bool:
+        return self.workspace.get_text_document(uri).version is not None
 
     def buffer(self, uri: str) -> Buffer:
-        encoding = types.PositionEncodingKind(self.workspace.position_encoding or "utf-16")
-        return Buffer(self.workspace.get_text_document(uri).source, encoding.value)
+        """The same object for as long as the document stays the same."""
+        document = self.workspace.get_text_document(uri)
+        text, buffer = self._buffers.get(uri, ("", None))
+        if buffer is None or (text, buffer.version) != (document.source, document.version):
+            encoding = types.PositionEncodingKind(self.workspace.position_encoding or "utf-16")
+            buffer = Buffer(document.source, encoding.value, document.version)
+            if self.is_open(uri):
+                self._buffers[uri] = (document.source, buffer)
+        return buffer
+
+    def is_outdated(self, uri: str, buffer: Buffer) -> bool:
+        return buffer.version is not None and not (self.is_open(uri) and self.buffer(uri) is buffer)
 
     def tell(self, message: str, kind: types.MessageType = types.MessageType.Info) -> None:
-        self.window_show_message(types.ShowMessageParams(type=kind, message=f"yalla: {message}"))
+        text = f"yalla: {_without_links(message)}"
+        self.window_show_message(types.ShowMessageParams(type=kind, message=text))
 
     def log(self, message: str) -> None:
         self.window_log_message(
             types.LogMessageParams(type=types.MessageType.Info, message=message)
         )
 
+    def warn_once(self, message: str) -> None:
+        if self._is_news(message):
+            self.tell(message, types.MessageType.Warning)
+
     async def gather_from(
-        self, feature: Callable[[Buffer, Request], list[Result]], buffer: Buffer, request: Request
+        self, feature: Provider[Request, Result], buffer: Buffer, request: Request
     ) -> list[Result]:
-        """A feature that fails costs only its own results, and no pop-up: nobody asked for it."""
+        """A feature that fails costs only its own results. If cancelled, its parses are dropped."""
+        abandoned.set(given_up := threading.Event())
         try:
             return await asyncio.to_thread(feature, buffer, request)
-        except (YallaError, OSError) as error:
-            self.log(str(error))
+        except asyncio.CancelledError:
+            given_up.set()
+            raise
+        except AbandonedError:
+            pass
+        except ParserError as error:
+            self.warn_once(str(error))
+        except (YallaError, OSError) as error:  # no pop-up, as nobody asked for it
+            if self._is_news(str(error)):
+                self.log(str(error))
         except Exception:
             logger.exception("a feature failed")
         return []
+
+    async def gather_all(
+        self, features: Iterable[Provider[Request, Result]], buffer: Buffer, request: Request
+    ) -> list[Result]:
+        answers = await asyncio.gather(*(self.gather_from(f, buffer, request) for f in features))
+        return [result for answer in answers for result in answer]
 
     def in_background(self, work: Coroutine[None, None, None]) -> asyncio.Task[None]:
         """Some editors wait only seconds for a reply, so slow work goes on after it."""
@@ -87,6 +152,8 @@ class Session(LanguageServer):
         async def reporting() -> None:
             try:
                 await work
+            except AbandonedError:
+                pass
             except (YallaError, OSError) as error:
                 self.tell(str(error), types.MessageType.Error)
             except Exception as error:
@@ -98,33 +165,21 @@ class Session(LanguageServer):
         task.add_done_callback(self._tasks.discard)
         return task
 
-    async def with_progress(self, title: str, work: Callable[[Progress], Result]) -> Result:
-        """Run `work` on a thread. Progress is shown from its first step, if it has any."""
-        window = self.client_capabilities.window
-        if not (window and window.work_done_progress):
-            return await asyncio.to_thread(work, lambda _: None)
-        loop, token, reporter = (
-            asyncio.get_running_loop(),
-            str(uuid.uuid4()),
-            self.work_done_progress,
+    async def with_progress(
+        self, title: str, work: Callable[[progress.Progress], Result]
+    ) -> Result:
+        return await progress.run(self, _without_links(title), work)
+
+    def workspace_edit(
+        self, uri: str, buffer: Buffer, changes: Sequence[types.TextEdit]
+    ) -> types.WorkspaceEdit:
+        """Names the version where the client understands that, so that it can refuse a late one."""
+        if not self.supports("workspace.workspace_edit.document_changes"):
+            return types.WorkspaceEdit(changes={uri: changes})
+        document = types.OptionalVersionedTextDocumentIdentifier(uri=uri, version=buffer.version)
+        return types.WorkspaceEdit(
+            document_changes=[types.TextDocumentEdit(text_document=document, edits=changes)]
         )
-        steps: list[str] = []
-
-        def show(step: str) -> None:
-            if not steps:
-                reporter.begin(token, types.WorkDoneProgressBegin(title=title))
-            steps.append(step)
-            reporter.report(token, types.WorkDoneProgressReport(message=step))
-
-        def progress(step: str) -> None:
-            loop.call_soon_threadsafe(show, step)
-
-        await reporter.create_async(token)
-        try:
-            return await asyncio.to_thread(work, progress)
-        finally:
-            if steps:
-                reporter.end(token, types.WorkDoneProgressEnd())
 
     async def apply_edits(
         self, label: str, uri: str, buffer: Buffer, edits: Iterable[Edit]
@@ -137,11 +192,34 @@ class Session(LanguageServer):
         ]
         if not changes:
             return True
-        parameters = types.ApplyWorkspaceEditParams(
-            label=label, edit=types.WorkspaceEdit(changes={uri: changes})
-        )
+        if self.is_outdated(uri, buffer):
+            raise YallaError("the file changed in the meantime, so it was not edited; try again")
+        edit = self.workspace_edit(uri, buffer, changes)
+        parameters = types.ApplyWorkspaceEditParams(label=label, edit=edit)
         return bool((await self.workspace_apply_edit_async(parameters)).applied)
+
+    def _configured_build(self, source: Path) -> Path | None:
+        if not self.settings.build_directory:
+            return None
+        uris = [*self.workspace.folders, self.workspace.root_uri or ""]
+        folders = (self.path(uri) for uri in uris if uri.startswith("file:"))
+        around = [folder for folder in folders if source.is_relative_to(folder)]
+        return max(around, default=source.parent) / self.settings.build_directory
+
+    def _forget_buffer(self, uri: str) -> None:
+        self._buffers.pop(uri, None)
+
+    def _is_news(self, message: str) -> bool:
+        if message in self._reported:
+            return False
+        self._reported.append(message)
+        return True
 
 
 def _decoded(text: str) -> str:
     return text.encode("latin-1").decode(errors="replace")
+
+
+def _without_links(message: str) -> str:
+    """VS Code would turn `[text](command:...)` in a header's name into a button."""
+    return message.replace("](", "] (")

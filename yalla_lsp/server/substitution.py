@@ -14,9 +14,9 @@ from yalla_lsp.errors import YallaError
 from yalla_lsp.project.files import read_text
 from yalla_lsp.server.positions import Buffer
 from yalla_lsp.server.session import Session
-from yalla_lsp.substitute import actions, cost, marking
+from yalla_lsp.substitute import actions, marking
 from yalla_lsp.substitute.in_source.files import GeneratedFiles
-from yalla_lsp.syntax.directives import Directive, includes
+from yalla_lsp.syntax.directives import Directive
 
 SUBSTITUTE = "yalla.substitute"
 SUBSTITUTE_IN_SOURCE = "yalla.substituteInSource"
@@ -29,7 +29,6 @@ TITLES = {
 
 
 def register(session: Session) -> None:
-    session.checks.append(functools.partial(_diagnostics, session))
     session.action_providers.append(_offered)
 
     @session.command(SUBSTITUTE)
@@ -45,26 +44,13 @@ def register(session: Session) -> None:
         session.in_background(_restore(session, uri, header))
 
 
-def _diagnostics(session: Session, buffer: Buffer, uri: str) -> list[types.Diagnostic]:
-    return [
-        types.Diagnostic(
-            range=buffer.range(finding.start, finding.end),
-            message=finding.message,
-            severity=types.DiagnosticSeverity.Information,
-            code=finding.code,
-            source="yalla",
-        )
-        for finding in cost.findings(session.worker, session.compile_command(uri), buffer.text)
-    ]
-
-
 def _offered(buffer: Buffer, parameters: types.CodeActionParams) -> list[types.CodeAction]:
     lines = range(parameters.range.start.line, parameters.range.end.line + 1)
-    include = next((i for i in includes(buffer.text) if buffer.line(i.start) in lines), None)
+    include = next((i for i in buffer.includes if buffer.line(i.start) in lines), None)
     if include is None:
         return []
     is_substituted = marking.is_substituted(buffer.text, include)
-    fixed = [found for found in parameters.context.diagnostics if found.source == "yalla"]
+    fixed = [found for found in parameters.context.diagnostics if found.code == "expensive-include"]
     arguments = [parameters.text_document.uri, marking.real_header(buffer.text, include)]
     return [
         types.CodeAction(
@@ -78,20 +64,20 @@ def _offered(buffer: Buffer, parameters: types.CodeActionParams) -> list[types.C
 
 
 async def _substitute(session: Session, uri: str, header: str) -> None:
-    work = functools.partial(actions.prepare, session.compile_command(uri))
+    work = functools.partial(actions.prepare, session.trusted_command(uri))
     summary = await session.with_progress(f"Substituting {header}", work)
     buffer, include = _find(session, uri, header)  # only now, as the user may have typed on
     if await session.apply_edits(
         TITLES[SUBSTITUTE], uri, buffer, marking.mark(buffer.text, include)
     ):
-        session.tell(f"{summary}\nSave the file, and build through yalla-cc.")
+        session.tell(f"{summary}. Save the file, and build through yalla-cc.")
 
 
 async def _substitute_in_source(session: Session, uri: str, header: str) -> None:
     path = session.path(uri)
     if marking.real_headers(read_text(path)) != marking.real_headers(session.buffer(uri).text):
         raise YallaError("save the file first")
-    work = functools.partial(actions.substitute_in_source, session.compile_command(uri), [header])
+    work = functools.partial(actions.substitute_in_source, session.trusted_command(uri), [header])
     outcome = await session.with_progress(f"Substituting {header}", work)
     buffer, include = _find(session, uri, header)
     edits = marking.replace(buffer.text, include, GeneratedFiles(path).header)
@@ -112,7 +98,7 @@ async def _restore(session: Session, uri: str, header: str) -> None:
 
 def _find(session: Session, uri: str, header: str) -> tuple[Buffer, Directive]:
     buffer = session.buffer(uri)
-    for include in includes(buffer.text):
+    for include in buffer.includes:
         if marking.real_header(buffer.text, include) == header:
             return buffer, include
     raise YallaError(f"the file no longer includes {header}")

@@ -136,7 +136,7 @@ def _cost(node: _Node, unsaved: Mapping[str, str]) -> Cost:
     headers = node.is_first + sum(cost.headers for _, cost in nested)
     lines = sum(cost.lines for _, cost in nested)
     if node.is_first:
-        lines += _line_count(os.path.normpath(node.path), unsaved)
+        lines += _line_count(node.path, unsaved)
     seconds = node.end - node.start
     return Cost(headers, lines, seconds, _heaviest(nested, seconds))
 
@@ -160,7 +160,7 @@ def _providers(graph: IncludeGraph, direct: dict[int, str]) -> dict[str, int]:
             edges.setdefault(met.includer, set()).add(met.path)
     reached = {number: _reachable(path, edges) for number, path in direct.items()}
     widest_first = sorted(reached, key=lambda number: (-len(reached[number]), -number))
-    return {os.path.normpath(path): number for number in widest_first for path in reached[number]}
+    return {path: number for number in widest_first for path in reached[number]}
 
 
 def _reachable(start: str, edges: dict[str, set[str]]) -> set[str]:

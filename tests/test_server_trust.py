@@ -1,0 +1,95 @@
+"""A folder cannot have the server run its programs. Only the user's own settings can allow it."""
+
+import json
+
+import pytest
+
+from tests.editor import until
+from yalla_lsp.errors import YallaError
+from yalla_lsp.project.command import CompileCommand
+from yalla_lsp.project.trust import require_trusted
+
+SOURCE = "#include <big.hpp> // yalla: substitute\nint main() {}\n"
+
+
+@pytest.fixture(autouse=True)
+def settings(tmp_path_factory, monkeypatch):
+    folder = tmp_path_factory.mktemp("settings")
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(folder))
+    (folder / "yalla").mkdir()
+    return folder / "yalla/config.toml"
+
+
+@pytest.fixture
+def folder(gcc_project):
+    for name in ("g++", "cc1plus", "as"):
+        gcc_project.write(name, f'#!/bin/sh\ntouch {gcc_project.root}/ran\nexec c++ "$@"\n')
+        (gcc_project.root / name).chmod(0o755)
+    gcc_project.write("big.hpp", "\n" * 20_000)
+    gcc_project.write("flags.rsp", "x -B.")
+    gcc_project.write("only-flags.rsp", "-B.")
+    gcc_project.write("main.cpp", SOURCE)
+    gcc_project.write(".yalla.toml", f'trusted_folders = ["{gcc_project.root}"]')
+    return gcc_project
+
+
+def compile_with(folder, *command):
+    arguments = [*command, "-I.", "-c", "main.cpp"]
+    entry = {"directory": str(folder.root), "file": "main.cpp", "arguments": arguments}
+    folder.write("compile_commands.json", json.dumps([entry]))
+
+
+@pytest.mark.parametrize(
+    "command", ["./g++", "g++ -B.", "g++ -wrapper ./g++", "g++ @only-flags.rsp", "g++ -I@flags.rsp"]
+)
+async def test_nothing_from_the_folder_runs(editor, folder, command):
+    compile_with(folder, *command.split())
+    uri = await editor.open(folder.root / "main.cpp")
+    assert "20,000 lines" in await editor.hover(uri, 0)
+    editor.save(uri, folder.root / "main.cpp")
+    await until(lambda: editor.client.messages)
+    await editor.execute("yalla.substitute", uri, "big.hpp")
+    await until(editor.errors)
+    assert all("not run. To allow it" in shown.message for shown in editor.client.messages)
+    assert not (folder.root / "ran").exists()
+
+
+@pytest.mark.parametrize(("key", "path"), [("trusted_compilers", "g++"), ("trusted_folders", "")])
+async def test_user_can_allow_a_toolchain(editor, folder, settings, key, path):
+    compile_with(folder, "./g++")
+    settings.write_text(f'{key} = ["{folder.root / path}"]')
+    uri = await editor.open(folder.root / "main.cpp")
+    editor.save(uri, folder.root / "main.cpp")
+    await until(lambda: list(folder.root.glob(".yalla/*/snapshot")))
+    assert (folder.root / "ran").exists()
+
+
+def check(folder, flags):
+    command = CompileCommand(["g++", *flags.split(), "-c", "main.cpp"], str(folder.root))
+    require_trusted(command, folder.root / "main.cpp")
+
+
+@pytest.mark.parametrize(
+    "flags",
+    "-fplugin=./p.so|-fpass-plugin=p.so|-Xclang -load|-specs=s|-specs s|--specs=s|-B .|--prefix=."
+    "|-Wp,-fplugin=p|-Wa,@f|-Xpreprocessor -fplugin=p|-mllvm -load=p|-fmodule-mapper=m|--config=c"
+    "|-fuse-ld=ld|-fcompare-debug=-Bd|-gcc-toolchain|--gcc-toolchain=.|-D@f|-o@f|-MF@f"
+    "|-working-directory=/|--sysroot=.|-no-canonical-prefixes|-x ada".split("|"),
+)
+def test_doubtful_flags_are_refused(folder, flags):
+    with pytest.raises(YallaError, match="could run a program"):
+        check(folder, flags)
+
+
+def test_everyday_flags_are_accepted(folder):
+    check(
+        folder, "-std=gnu++20 -O2 -g3 -Wall -Werror=shadow -Wno-c++98-compat -fPIC -fopenmp -x c++"
+    )
+    check(folder, "-march=x86-64-v3 -fsanitize=address,undefined -fvisibility=hidden -DA=@b -MD")
+
+
+@pytest.mark.parametrize("text", ["trusted_folders = ['.']", "trusted_folders = '/'", "]"])
+def test_bad_settings_are_named(folder, settings, text):
+    settings.write_text(text)
+    with pytest.raises(YallaError, match=r"config\.toml"):
+        check(folder, "")
