@@ -103,3 +103,14 @@ async def test_edit_names_the_version_it_is_for(client, shapes):
     await editor.execute("yalla.restore", uri, "shapes.hpp")
     await until(lambda: edits)
     assert edits[0].document_changes[0].text_document.version == editor.version
+
+
+async def test_include_in_the_users_header_is_marked_there(editor, shapes):
+    shapes.write("own.hpp", "#pragma once\n#include <shapes.hpp>\n")
+    shapes.edit(INCLUDE, '#include "own.hpp"')
+    header = await editor.open(shapes.root / "own.hpp")
+    uri = await editor.open(shapes.root / "main.cpp")
+    await editor.execute("yalla.substitute", uri, "shapes.hpp")
+    await until(lambda: editor.client.messages)
+    assert editor.texts[header].endswith("<shapes.hpp> // yalla: substitute\n")
+    assert editor.texts[uri] == shapes.read("main.cpp")

@@ -54,6 +54,12 @@ async def test_nothing_from_the_folder_runs(editor, folder, command):
     assert not (folder.root / "ran").exists()
 
 
+def test_scan_for_the_project_view_runs_nothing_from_the_folder(folder):
+    compile_with(folder, "./g++")
+    assert "not run" in folder.run("yalla", "scan", "--trusted-only", check=False).stderr
+    assert not (folder.root / "ran").exists()
+
+
 @pytest.mark.parametrize(("key", "path"), [("trusted_compilers", "g++"), ("trusted_folders", "")])
 async def test_user_can_allow_a_toolchain(editor, folder, settings, key, path):
     compile_with(folder, "./g++")

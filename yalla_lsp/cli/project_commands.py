@@ -14,6 +14,7 @@ from yalla_lsp.project import database
 from yalla_lsp.project.command import CompileCommand
 from yalla_lsp.project.files import cache_directory, read_text
 from yalla_lsp.project.toolchain import identify
+from yalla_lsp.project.trust import require_trusted
 from yalla_lsp.substitute import build_setup, cache, flags, marks
 from yalla_lsp.substitute.scan import RankedInclude, rank
 
@@ -21,7 +22,11 @@ _SHOWN = 25
 
 
 def scan(options: Namespace) -> None:
-    ranked = rank_with_progress(cpp_commands(options))
+    commands = cpp_commands(options)
+    if options.trusted_only:
+        for command in commands:
+            require_trusted(command, Path.cwd())
+    ranked = rank_with_progress(commands)
     if options.format == "json":
         listed = [
             {

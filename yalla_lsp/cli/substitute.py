@@ -31,5 +31,8 @@ def register(commands: Commands) -> None:
     status.add_argument("files", type=Path, nargs="*", metavar="FILE")
     scan = commands.add("scan", "project_commands", "rank the project's includes by their cost")
     scan.add_argument("--format", choices=["table", "json"], default="table")
+    scan.add_argument(
+        "--trusted-only", action="store_true", help="run no program that the project may supply"
+    )
     commands.add("doctor", "project_commands", "check that the build goes through yalla-cc")
     commands.add("clean", "project_commands", "empty the cache")

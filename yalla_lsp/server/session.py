@@ -76,6 +76,11 @@ class Session(LanguageServer):
             raise YallaError("save the file first")
         return Path(os.path.normpath(path))
 
+    def uri(self, path: Path) -> str:
+        """As the editor spells it, if the file is open."""
+        opened = (uri for uri in list(self.workspace.text_documents) if uri.startswith("file:"))
+        return next((uri for uri in opened if self.path(uri).resolve() == path), path.as_uri())
+
     def compile_command(self, uri: str) -> CompileCommand:
         path = self.path(uri)
         command = find_command(path, self.build_directory or self._configured_build(path))
@@ -95,12 +100,13 @@ class Session(LanguageServer):
     def buffer(self, uri: str) -> Buffer:
         """The same object for as long as the document stays the same."""
         document = self.workspace.get_text_document(uri)
+        encoding = types.PositionEncodingKind(self.workspace.position_encoding or "utf-16").value
+        if document.version is None:
+            return Buffer(self.path(uri).read_bytes().decode("utf-8-sig", "replace"), encoding)
         text, buffer = self._buffers.get(uri, ("", None))
         if buffer is None or (text, buffer.version) != (document.source, document.version):
-            encoding = types.PositionEncodingKind(self.workspace.position_encoding or "utf-16")
-            buffer = Buffer(document.source, encoding.value, document.version)
-            if self.is_open(uri):
-                self._buffers[uri] = (document.source, buffer)
+            buffer = Buffer(document.source, encoding, document.version)
+            self._buffers[uri] = (document.source, buffer)
         return buffer
 
     def is_outdated(self, uri: str, buffer: Buffer) -> bool:

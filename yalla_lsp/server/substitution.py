@@ -64,7 +64,12 @@ def _offered(buffer: Buffer, parameters: types.CodeActionParams) -> list[types.C
 
 
 async def _substitute(session: Session, uri: str, header: str) -> None:
-    work = functools.partial(actions.prepare, session.trusted_command(uri))
+    command = session.trusted_command(uri)
+    if header not in marking.real_headers(text := session.buffer(uri).text):
+        # The project view also lists what a file includes through the user's own headers.
+        for change in marking.mark_headers(command, text, [header]):
+            uri = session.uri(change.path)
+    work = functools.partial(actions.prepare, command)
     summary = await session.with_progress(f"Substituting {header}", work)
     buffer, include = _find(session, uri, header)  # only now, as the user may have typed on
     if await session.apply_edits(
