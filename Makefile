@@ -3,12 +3,15 @@ VENV ?= .venv
 BIN := $(abspath $(VENV))/bin
 export PATH := $(BIN):$(PATH)
 
-.PHONY: demo test lint benchmark
+EXTENSION := editors/vscode
+NPM := npm --prefix $(EXTENSION)
+
+.PHONY: demo test lint lint-extension vsix benchmark benchmark-server
 
 demo: $(VENV)/installed $(VENV)/eigen
 	examples/eigen/demo.sh $(VENV)/eigen/cmeel.prefix/include/eigen3
 
-test: lint
+test: lint $(if $(CI)$(shell command -v npm),lint-extension)
 	$(BIN)/pytest --numprocesses auto --dist loadfile
 
 lint: $(VENV)/installed
@@ -17,13 +20,31 @@ lint: $(VENV)/installed
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+lint-extension: $(EXTENSION)/node_modules
+	$(NPM) run --silent lint
+
+# The extension carries the server's wheel, to install for users who do not have it.
+vsix: $(EXTENSION)/node_modules | $(BIN)/pip
+	rm -rf $(EXTENSION)/dist
+	$(BIN)/pip wheel --quiet --no-deps --wheel-dir $(EXTENSION)/dist .
+	$(NPM) run package
+
 benchmark: $(VENV)/installed
 	$(BIN)/python -m benchmarks
 
-$(VENV)/installed: pyproject.toml
+benchmark-server: $(VENV)/installed
+	$(BIN)/python -m benchmarks.server
+
+$(BIN)/pip:
 	$(PYTHON) -m venv --upgrade-deps $(VENV)
+
+$(VENV)/installed: pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install --quiet --editable '.[dev]'
 	touch $@
 
 $(VENV)/eigen: | $(VENV)/installed
 	$(BIN)/pip install --quiet --no-deps --target $@ cmeel-eigen
+
+$(EXTENSION)/node_modules: $(EXTENSION)/package-lock.json
+	$(NPM) ci --ignore-scripts --no-audit --no-fund
+	touch $@

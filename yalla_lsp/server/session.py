@@ -78,7 +78,8 @@ class Session(LanguageServer):
 
     def uri(self, path: Path) -> str:
         """As the editor spells it, if the file is open."""
-        opened = (uri for uri in list(self.workspace.text_documents) if uri.startswith("file:"))
+        uris = [document.uri for document in self.workspace.text_documents.values()]
+        opened = (uri for uri in uris if uri.startswith("file:"))
         return next((uri for uri in opened if self.path(uri).resolve() == path), path.as_uri())
 
     def compile_command(self, uri: str) -> CompileCommand:

@@ -1,0 +1,51 @@
+/** Wires the parts together. Nothing runs until the workspace is trusted. */
+
+import * as vscode from "vscode";
+
+import { configureCMake, offerCMakeOnAdvice } from "./cmake";
+import { pickInclude } from "./includes";
+import { Installation } from "./installation";
+import { reportingErrors } from "./messages";
+import { ProjectView } from "./projectView";
+import { Server } from "./server";
+import { showStatus } from "./status";
+
+let server: Server | undefined;
+
+export function activate(context: vscode.ExtensionContext): void {
+  const log = vscode.window.createOutputChannel("yalla", { log: true });
+  const installation = new Installation(context, log);
+  const running = (server = new Server(installation, log));
+  const view = new ProjectView(context.extensionUri, installation, log);
+  const restart = reportingErrors(() => running.restart());
+
+  const commands: Record<string, () => unknown> = {
+    "yalla.pick.substitute": () => pickInclude(running, "yalla.substitute"),
+    "yalla.pick.substituteInSource": () => pickInclude(running, "yalla.substituteInSource"),
+    "yalla.pick.restore": () => pickInclude(running, "yalla.restore"),
+    "yalla.scan": () => view.scan(),
+    "yalla.configureCMake": () => configureCMake(installation),
+    "yalla.install": () => installation.install().then(restart),
+    "yalla.restart": restart,
+    "yalla.showLog": () => log.show(),
+  };
+  context.subscriptions.push(
+    log,
+    ...Object.entries(commands).map(([name, run]) =>
+      vscode.commands.registerCommand(name, reportingErrors(run)),
+    ),
+    vscode.window.registerWebviewViewProvider(ProjectView.id, view),
+    showStatus(running),
+    offerCMakeOnAdvice(running, context.workspaceState),
+    vscode.workspace.onDidGrantWorkspaceTrust(restart),
+    vscode.workspace.onDidChangeConfiguration(async (change) => {
+      if (change.affectsConfiguration("yalla.serverPath")) await restart();
+      else if (change.affectsConfiguration("yalla")) await running.sendSettings();
+    }),
+  );
+  void restart();
+}
+
+export async function deactivate(): Promise<void> {
+  await server?.stop();
+}
