@@ -5,6 +5,8 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass, field
 
+from yalla_lsp.objects.control import Block, CallSite, normal_run
+
 _NAME = r"[A-Za-z_.$\x80-\xff][\w.$\x80-\xff]*"
 _TYPE = re.compile(rf'\n\t\.type\t"?({_NAME})"?, ?[@%](\w+)')
 _BINDING = re.compile(rf'\n\t\.(globl|weak)\t"?({_NAME})')
@@ -17,8 +19,11 @@ _CONSTANT_TABLE = re.compile(r"\n(\.LC\d+):((?:\n\t\.(?:quad|xword|long|zero|byt
 _INSTRUCTION = re.compile(r"\n(?:(\.L\w+):|\t([a-z][\w.]*)[\t ]*(.*))")
 _OPERAND = re.compile(r'(?<![\w%@.])\$?"?([A-Za-z_.\x80-\xff][\w.$\x80-\xff]*)')
 _CALLS = frozenset({"call", "callq", "bl"})
+_ALWAYS_JUMPS = frozenset({"jmp", "jmpq", "b", "br", "notrack"})
+_MAY_JUMP = ("j", "b.", "cbz", "cbnz", "tbz", "tbnz")
+_FAILS = re.compile(r"_Unwind_Resume|__cxa_(?:re)?throw|__assert_fail|abort$|_ZSt\d+__throw_")
 # What optimization removes: passing values around, and setting up the frame.
-_PLUMBING = ("mov", "push", "pop", "lea", "ret", "nop", "endbr", "ld", "st", "jmp", "clt")
+_PLUMBING = ("mov", "push", "pop", "lea", "ret", "nop", "endbr", "ld", "st", "clt")
 
 
 @dataclass(slots=True, eq=False)
@@ -30,10 +35,8 @@ class Node:
     is_writable: bool = False
     file: str = ""  # that the first line of a function is in
     work: int = 0  # instructions that would be left after optimization, roughly
-    has_loop: bool = False
     references: set[str] = field(default_factory=set)
-    calls: list[str] = field(default_factory=list)
-    calls_in_loops: set[str] = field(default_factory=set)
+    calls: list[CallSite] = field(default_factory=list)  # those of a run with no failure
     addresses: set[str] = field(default_factory=set)  # references other than calls
 
 
@@ -61,9 +64,8 @@ def read_graph(assembly: str) -> dict[str, Node]:
     for alias in _ALIAS.findall(assembly):
         name, target = filter(None, alias)
         if original := nodes.get(target):
-            nodes[name] = Node(
-                name, original.is_function, file=original.file, references={target}, calls=[target]
-            )
+            nodes[name] = Node(name, original.is_function, file=original.file, references={target})
+            nodes[name].calls.append(CallSite(target, 0, 0, is_certain=True))
     for binding, name in _BINDING.findall(assembly):
         if name in nodes:
             nodes[name].is_local = False
@@ -74,18 +76,28 @@ def read_graph(assembly: str) -> dict[str, Node]:
 def _read_function(node: Node, text: str, files: dict[str, str]) -> None:
     if location := _LOCATION.search(text):
         node.file = files.get(location[1], "")
-    calls_before: dict[str, int] = {}
+    blocks = [Block()]
     for label, mnemonic, operands in _INSTRUCTION.findall(text):
+        block = blocks[-1]
+        names = _OPERAND.findall(operands)
         if label:
-            calls_before[label] = len(node.calls)
+            blocks.append(Block(label))
         elif mnemonic in _CALLS:
-            node.calls += _OPERAND.findall(operands)[:1]
+            block.calls += names[:1]
+            block.work += not names
+            if names and _FAILS.match(names[0]):
+                block.fails, block.falls_through = True, False
+                blocks.append(Block())
+        elif mnemonic in _ALWAYS_JUMPS or mnemonic.startswith(_MAY_JUMP):
+            node.addresses.update(name for name in names if not name.startswith(".L"))
+            block.target = names[-1] if names else operands
+            block.falls_through = mnemonic not in _ALWAYS_JUMPS
+            blocks.append(Block())
+        elif mnemonic.startswith("ret"):
+            block.falls_through = False
+            blocks.append(Block())
         else:
-            node.work += not mnemonic.startswith(_PLUMBING) and "sp" not in operands
-            for name in _OPERAND.findall(operands):
-                if name in calls_before and mnemonic[0] in "jbct":  # a jump backwards
-                    node.has_loop = True
-                    node.calls_in_loops.update(node.calls[calls_before[name] :])
-                else:
-                    node.addresses.add(name)
-    node.references = node.addresses.union(node.calls)
+            block.work += not mnemonic.startswith(_PLUMBING) and "sp" not in operands
+            node.addresses.update(names)
+    node.references = node.addresses.union(*(block.calls for block in blocks))
+    node.work, node.calls = normal_run(blocks)

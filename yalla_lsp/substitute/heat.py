@@ -1,45 +1,100 @@
-"""Which functions an optimized build would miss if their bodies were out of reach."""
+"""Which calls run often enough, and do little enough, for their overhead to show."""
 
 from __future__ import annotations
 
+import enum
+import re
+
+from yalla_lsp.objects.assembly import Node
+from yalla_lsp.objects.control import CallSite
 from yalla_lsp.substitute.census import Census
 
-# In instructions left after inlining everything that the function calls.
-TRIVIAL_SIZE = 3
-SMALL_SIZE = 40
-_CALL_SIZE = 4
+CALL_SIZE = 4
+
+# Unlike C's arithmetic and memory functions, these take far longer than a call does.
+_SLOW_EXTERNAL = re.compile(r"_Z|.*(?:printf|scanf|put[cs]|write|read|sleep|alloc)")
+
+
+class Warmth(enum.IntEnum):
+    """Each value is the size, with its callees inlined, up to which a body is worth having."""
+
+    COLD = 3
+    WARM = 40  # in a loop that spends its time in another file
+    HOT = 1200  # in a loop, or an entry point, that only computes
 
 
 class Heat:
     def __init__(self, census: Census) -> None:
         self._nodes = census.nodes
-        self._sizes: dict[str, int] = {}
-        in_loops = {callee for node in self._nodes.values() for callee in node.calls_in_loops}
-        self._hot = census.reach(in_loops)
+        self._sizes: dict[tuple[str, Warmth], int] = {}
+        self._slow, self._slow_loops = _slow_code(census, certain_only=True)
+        _, impure_loops = _slow_code(census, certain_only=False)
+        loops = {(n.name, site.loop) for n in self._nodes.values() for site in n.calls if site.loop}
+        self._with_tight_loop = {name for name, _ in loops - impure_loops}
+        self._warmth = {n.name: Warmth.HOT for n in self._nodes.values() if self._is_kernel(n)}
+        pending = list(self._nodes)
+        while pending:
+            caller = pending.pop()
+            for site in self._nodes[caller].calls:
+                warmth = self.of_call(caller, site)
+                if site.callee in self._nodes and warmth > self.of(site.callee):
+                    self._warmth[site.callee] = warmth
+                    pending.append(site.callee)
+
+    def of(self, name: str) -> Warmth:
+        return self._warmth.get(name, Warmth.COLD)
+
+    def of_call(self, caller: str, site: CallSite) -> Warmth:
+        if site.loop:
+            return Warmth.WARM if (caller, site.loop) in self._slow_loops else Warmth.HOT
+        if caller in self._with_tight_loop:
+            # Once an unseen body has an object's address, any store in the loop may change it.
+            return Warmth.HOT
+        return min(self.of(caller), Warmth.WARM if caller in self._slow else Warmth.HOT)
 
     def is_hot(self, name: str) -> bool:
-        return name in self._hot
+        return self.of(name) > Warmth.COLD
 
     def is_small(self, name: str) -> bool:
-        return self._size(name) <= SMALL_SIZE
+        return self.fits(name, Warmth.WARM)
 
-    def is_worth_inlining(self, name: str) -> bool:
-        return self._size(name) <= (SMALL_SIZE if name in self._hot else TRIVIAL_SIZE)
-
-    def _size(self, root: str) -> int:
-        """A large or recursive callee counts as a call, since it would stay one."""
+    def fits(self, root: str, warmth: Warmth) -> bool:
+        """A callee that is recursive or does not fit counts as a call, since it would stay one."""
         pending = [root]
         opened: set[str] = set()
         while pending:
             name = pending[-1]
-            node = self._nodes[name]
-            if name not in self._sizes and name not in opened:
+            callees = [site.callee for site in self._nodes[name].calls]
+            if (name, warmth) not in self._sizes and name not in opened:
                 opened.add(name)
-                pending += (c for c in node.calls if c in self._nodes and c not in opened)
+                pending += (c for c in callees if c in self._nodes and c not in opened)
                 continue
             pending.pop()
-            if name not in self._sizes:
-                callees = (self._sizes.get(callee, SMALL_SIZE + 1) for callee in node.calls)
-                inlined = sum(size if size <= SMALL_SIZE else _CALL_SIZE for size in callees)
-                self._sizes[name] = node.work + inlined
-        return self._sizes[root]
+            if (name, warmth) not in self._sizes:
+                sizes = (self._sizes.get((callee, warmth), warmth + 1) for callee in callees)
+                inlined = sum(size if size <= warmth else CALL_SIZE for size in sizes)
+                self._sizes[name, warmth] = self._nodes[name].work + inlined
+        return self._sizes[root, warmth] <= warmth
+
+    def _is_kernel(self, node: Node) -> bool:
+        """Another file may call it in a loop, and then its time is mostly its calls."""
+        is_exported = node.is_function and not (node.is_local or node.is_weak)
+        return is_exported and node.name != "main" and node.name not in self._slow
+
+
+def _slow_code(census: Census, certain_only: bool) -> tuple[set[str], set[tuple[str, int]]]:
+    """The functions, and the loops, that lead to a slow external function."""
+    callers: dict[str, list[tuple[str, int]]] = {}
+    for node in census.nodes.values():
+        for site in node.calls:
+            if site.is_certain or not certain_only:
+                callers.setdefault(site.callee, []).append((node.name, site.loop))
+    pending = [name for name in callers if census.is_external(name) and _SLOW_EXTERNAL.match(name)]
+    functions, loops = set(pending), set()
+    while pending:
+        for caller, loop in callers.get(pending.pop(), ()):
+            loops.add((caller, loop))
+            if caller not in functions:
+                functions.add(caller)
+                pending.append(caller)
+    return functions, loops

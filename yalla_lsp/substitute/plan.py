@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable
 
 from yalla_lsp.substitute.census import Census
 from yalla_lsp.substitute.heat import Heat
+from yalla_lsp.substitute.inlining import inlined_calls
 from yalla_lsp.substitute.unit import Unit
 from yalla_lsp.syntax.declarations import Declaration
 
@@ -32,6 +33,8 @@ class Plan:
             n for n, node in census.nodes.items() if not (node.is_function or node.is_weak)
         )
         self._follow([*in_body, *variables, *census.initializers])
+        if unit.command.optimizes:
+            self._keep_inlined()
 
     @property
     def wrapped(self) -> list[str]:
@@ -48,6 +51,28 @@ class Plan:
     def keep(self, definition: Declaration, reason: str) -> None:
         self._follow(self._keep(definition, reason))
 
+    def _keep_inlined(self) -> None:
+        """Keep what the planner inlines into code that is compiled with the user's."""
+        compiled = self.reached.difference(self.wrapped)
+        inlined = inlined_calls(self._census, self._heat, compiled, self._is_always_compiled)
+        visited = set(compiled)
+        pending = list(compiled)
+        while pending:
+            for callee, reason in inlined.get(pending.pop(), {}).items():
+                if callee not in visited:
+                    visited.add(callee)
+                    pending.append(callee)
+                    if not self._is_always_compiled(callee):
+                        self.keep(self._census.definition[callee], reason)
+
+    def _is_always_compiled(self, name: str) -> bool:
+        definition = self._census.definition.get(name)
+        return (
+            not definition
+            or definition.start >= self._unit.body_start
+            or not self._unit.can_lose_body(definition)
+        )
+
     def _keep(self, definition: Declaration, reason: str) -> list[str]:
         self.kept.setdefault(definition, reason)
         now_inside = self._outside.pop(definition, [])
@@ -60,14 +85,10 @@ class Plan:
             if name in self._seen or name not in self._census.nodes:
                 continue
             self._seen.add(name)
-            definition = self._census.definition.get(name)
-            if (
-                not definition
-                or definition.start >= self._unit.body_start
-                or self.has_body(definition)
-            ):
+            if self._is_always_compiled(name) or self._census.definition[name] in self.kept:
                 pending += self._census.nodes[name].references
                 continue
+            definition = self._census.definition[name]
             self._outside.setdefault(definition, []).append(name)
             if reason := self._reason_to_keep(name):
                 pending += self._keep(definition, reason)
@@ -75,7 +96,4 @@ class Plan:
     def _reason_to_keep(self, name: str) -> str | None:
         if not self._census.is_nameable_elsewhere(name):
             return "it is static, or used with a lambda or a local type"
-        is_inline = self._census.nodes[name].is_weak
-        if self._unit.command.optimizes and is_inline and self._heat.is_worth_inlining(name):
-            return "it is small enough to inline"
         return self._must_keep(name)

@@ -1,0 +1,63 @@
+"""How often a function's calls run, as far as the jumps in its unoptimized assembly show."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+
+class CallSite(NamedTuple):
+    callee: str
+    loop: int  # tells the function's innermost loops apart; 0 outside any
+    loop_depth: int
+    is_certain: bool  # it runs on each round of that loop, or on each entry to the function
+
+
+@dataclass(slots=True)
+class Block:
+    """Straight-line code. Only its last instruction may jump."""
+
+    label: str = ""
+    work: int = 0
+    calls: list[str] = field(default_factory=list)
+    target: str = ""  # of the jump
+    falls_through: bool = True
+    fails: bool = False  # it ends by throwing or aborting
+
+
+def normal_run(blocks: list[Block]) -> tuple[int, list[CallSite]]:
+    """The work and the calls of a function, less what only an exception or a failure runs."""
+    numbers = {block.label: number for number, block in enumerate(blocks)}
+    live = _reachable(blocks, numbers)
+    jumps = [(n, numbers[blocks[n].target]) for n in live if _jumps_inside(blocks[n], numbers)]
+    loops = {start: end for end, start in jumps if start <= end}
+    sites: list[CallSite] = []
+    for number in (n for n in live if blocks[n].calls):
+        around = [start for start, end in loops.items() if start <= number <= end]
+        start = max(around, default=0)
+        end = loops[start] if around else len(blocks)
+        is_certain = not any(start <= source < number < target <= end for source, target in jumps)
+        loop = start + 1 if around else 0
+        sites += (CallSite(name, loop, len(around), is_certain) for name in blocks[number].calls)
+    return sum(blocks[number].work for number in live), sites
+
+
+def _reachable(blocks: list[Block], numbers: dict[str, int]) -> list[int]:
+    seen: set[int] = set()
+    pending = [0]
+    while pending:
+        number = pending.pop()
+        if number in seen or number == len(blocks):
+            continue
+        seen.add(number)
+        block = blocks[number]
+        pending += [number + 1] * block.falls_through
+        if _jumps_inside(block, numbers):
+            pending.append(numbers[block.target])
+        elif block.target:  # through a table, so to anywhere
+            pending += range(len(blocks))
+    return sorted(number for number in seen if not blocks[number].fails)
+
+
+def _jumps_inside(block: Block, numbers: dict[str, int]) -> bool:
+    return bool(block.target) and block.target in numbers
