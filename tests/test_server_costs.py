@@ -56,10 +56,12 @@ async def test_lens_hint_and_hover_but_no_compile_error(editor, library):
     assert "should save about" in hover
     assert await editor.hover(uri, 2) == ""
     big, small = await editor.hints(uri)
-    assert big.label.endswith(" ms · 3 headers · 12,105 lines · 3 symbols used")
+    assert big.label.endswith("s · 3 headers · 12k lines · 3 used")
     assert big.position == types.Position(line=0, character=len("#include <big.hpp>"))
     assert small.label == "already included · 1 symbol used"
-    assert list(await editor.lenses(uri)) == [big.label, "Substitute", small.label]
+    first, *others = await editor.lenses(uri)
+    assert first.endswith("s · 3 headers · 12,105 lines · 3 symbols used")
+    assert others == ["Substitute", small.label]
 
 
 async def test_heaviest_header_is_named_as_text(editor, library):

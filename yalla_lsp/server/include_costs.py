@@ -94,7 +94,7 @@ def _hints(
     return [
         types.InlayHint(
             position=buffer.range(facts.include.start, facts.include.end).end,
-            label=include_text.label(facts),
+            label=include_text.brief(facts),
             padding_left=True,
         )
         for facts in cache.facts(buffer, parameters.text_document.uri)

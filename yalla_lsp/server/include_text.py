@@ -12,13 +12,23 @@ _SYMBOLS_SHOWN = 20
 
 
 def label(facts: IncludeFacts) -> str:
-    """One line, for a lens or a hint."""
+    """One line, for a lens."""
     if facts.substitution:
         return facts.substitution.summary.partition("\n")[0]
     parts = [_amount(facts.cost) if facts.cost.headers else "already included"]
     if facts.symbols is not None:
         parts.append(f"{_count(len(facts.symbols), 'symbol')} used")
     return " · ".join(parts)
+
+
+def brief(facts: IncludeFacts) -> str:
+    """For a hint, which VS Code cuts at 43 characters."""
+    cost = facts.cost
+    if facts.substitution or not cost.headers:
+        return label(facts).removeprefix("substituted: ")
+    lines = _count(cost.lines, "line") if cost.lines < 1000 else f"{cost.lines / 1000:.0f}k lines"
+    used = [] if facts.symbols is None else [f"{len(facts.symbols)} used"]
+    return " · ".join([_time(cost), _count(cost.headers, "header"), lines, *used])
 
 
 def markdown(facts: IncludeFacts, text: str) -> str:
@@ -55,7 +65,7 @@ def _amount(cost: Cost) -> str:
 
 
 def _time(cost: Cost) -> str:
-    return f"{cost.seconds * 1000:,.0f} ms"
+    return f"{cost.seconds * 1000:.0f} ms" if cost.seconds < 1 else f"{cost.seconds:.1f} s"
 
 
 def _count(number: int, noun: str) -> str:
