@@ -31,7 +31,7 @@ class PlainCosts:
         self.prices = prices
 
     def of_step(self, step: Step) -> int:
-        return 1 + sum(map(self.of_call, step.code.calls())) if step.code else 0
+        return 1 + sum(map(self.of_call, step.calls)) if step.code else 0
 
     def of_call(self, call: Node) -> int:
         if not (callee := self.program.callee(call)):

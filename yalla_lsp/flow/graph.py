@@ -26,6 +26,13 @@ class Step:
     code: Node | None  # the part of `statement` that runs here; None at a mere junction
     loop: Loop | None
     edges: list[Edge] = field(default_factory=list)
+    _calls: list[Node] | None = None
+
+    @property
+    def calls(self) -> list[Node]:
+        if self._calls is None:
+            self._calls = self.code.calls() if self.code else []
+        return self._calls
 
     @property
     def loop_depth(self) -> int:

@@ -30,6 +30,10 @@ class Program:
             self._sources[path] = Source(self.unit, os.path.normpath(path), text)
         return self._sources[path]
 
+    def texts(self) -> dict[str, str]:
+        """Of the files that were read so far."""
+        return {source.path: source.text for source in self._sources.values() if source.text}
+
     def source_of(self, cursor: Cursor) -> Source:
         file = cursor.location.file
         return self.source(file.name if file else "")
@@ -66,6 +70,15 @@ class Function:
     @cached_property
     def qualified_name(self) -> str:
         return qualified_name(self.cursor)
+
+    @cached_property
+    def is_constructor(self) -> bool:
+        return bool(native.raw(self.cursor).kind == kinds.CONSTRUCTOR)
+
+    @cached_property
+    def parameter_count(self) -> int:
+        children = self.cursor.get_children()
+        return sum(native.raw(child).kind == kinds.PARAMETER for child in children)
 
     @cached_property
     def definition(self) -> Cursor | None:

@@ -129,12 +129,25 @@ def read_tree(cursor: Cursor, source: Source) -> Node:
     identities = [_identity(root.raw)]
     is_too_deep = False
 
+    def open_capture(initializer: native.RawCursor) -> None:
+        """libclang visits the children of a capture's initialiser, but not the initialiser."""
+        while len(open_nodes) > 1 and not _is_reading_captures(open_nodes[-1]):
+            identities.pop()
+            open_nodes.pop()
+        node = Node(initializer, source, open_nodes[-1])
+        open_nodes[-1].children.append(node)
+        open_nodes.append(node)
+        identities.append(_identity(initializer))
+
     def visit(child: native.RawCursor, parent: native.RawCursor, _: object) -> int:
         nonlocal is_too_deep
         wanted = parent.statement if parent.kind >= kinds.IMPLICIT else parent.declaration
-        while identities[-1] != wanted and len(identities) > 1:
-            identities.pop()
-            open_nodes.pop()
+        if identities[-1] != wanted:
+            if wanted not in identities:
+                open_capture(parent)
+            while identities[-1] != wanted:
+                identities.pop()
+                open_nodes.pop()
         if len(identities) > MAX_DEPTH:
             is_too_deep = True
             return 0
@@ -149,6 +162,10 @@ def read_tree(cursor: Cursor, source: Source) -> Node:
     if is_too_deep:
         raise TooDeepError
     return root
+
+
+def _is_reading_captures(node: Node) -> bool:
+    return node.kind == kinds.LAMBDA and all(c.kind != kinds.COMPOUND for c in node.children)
 
 
 def _identity(cursor: native.RawCursor) -> int:

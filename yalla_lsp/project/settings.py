@@ -47,6 +47,7 @@ class YieldSettings:
     call_default_complexity: int = _number(40)
     multiplier_for: int = _number(5, least=1)
     multiplier_while: int = _number(15, least=1)
+    multiplier_envelope: int = _number(100, least=1)
     multiplier_send: int = _number(2, least=1)
     yield_predefined: bool = False
 

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 
 from yalla_lsp.errors import YallaError
 from yalla_lsp.project.files import read_text, replace_file
-from yalla_lsp.rewrite.model import Edit, FileChange
+from yalla_lsp.rewrite.model import Edit, FileChange, Fix
 
 
 def apply_edits(text: str, edits: Iterable[Edit]) -> str:
@@ -21,6 +21,22 @@ def apply_edits(text: str, edits: Iterable[Edit]) -> str:
         pieces += [text[copied : edit.start], edit.replacement]
         copied = edit.end
     return "".join(pieces) + text[copied:]
+
+
+def merge(fixes: Iterable[Fix]) -> dict[str, tuple[Edit, ...]]:
+    """The edits of several fixes, by file. Equal edits are made once, and touching ones joined."""
+    wanted: dict[str, set[Edit]] = {}
+    for fix in fixes:
+        wanted.setdefault(fix.path, set()).update(fix.edits)
+    return {path: _joined(edits) for path, edits in wanted.items()}
+
+
+def _joined(edits: set[Edit]) -> tuple[Edit, ...]:
+    joined: list[Edit] = []
+    for edit in sorted(edits, key=lambda e: (e.start, e.end, e.rank, e.replacement)):
+        first = joined.pop() if joined and joined[-1].end == edit.start else Edit(edit.start, 0, "")
+        joined.append(Edit(first.start, edit.end, first.replacement + edit.replacement))
+    return tuple(joined)
 
 
 def check_writable(changes: Iterable[FileChange]) -> None:

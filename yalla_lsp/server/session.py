@@ -22,7 +22,7 @@ from yalla_lsp.frontend.worker import ParserError, Worker
 from yalla_lsp.project.command import CompileCommand
 from yalla_lsp.project.database import find_command
 from yalla_lsp.project.trust import require_trusted
-from yalla_lsp.rewrite.model import Edit
+from yalla_lsp.rewrite.model import Edit, decoded
 from yalla_lsp.server import progress
 from yalla_lsp.server.positions import Buffer
 from yalla_lsp.server.protocol import Protocol
@@ -84,7 +84,7 @@ class Session(LanguageServer):
 
     def compile_command(self, uri: str) -> CompileCommand:
         path = self.path(uri)
-        command = find_command(path, self.build_directory or self._configured_build(path))
+        command = find_command(path, self.build_for(path))
         if [Path(command.resolve(name)).resolve() for name in command.inputs] != [path.resolve()]:
             raise YallaError(f"the command for {path} must compile that file and no other")
         return command
@@ -193,7 +193,7 @@ class Session(LanguageServer):
     ) -> bool:
         changes = [
             types.TextEdit(
-                range=buffer.range(edit.start, edit.end), new_text=_decoded(edit.replacement)
+                range=buffer.range(edit.start, edit.end), new_text=decoded(edit.replacement)
             )
             for edit in edits
         ]
@@ -205,9 +205,9 @@ class Session(LanguageServer):
         parameters = types.ApplyWorkspaceEditParams(label=label, edit=edit)
         return bool((await self.workspace_apply_edit_async(parameters)).applied)
 
-    def _configured_build(self, source: Path) -> Path | None:
-        if not self.settings.build_directory:
-            return None
+    def build_for(self, source: Path) -> Path | None:
+        if self.build_directory or not self.settings.build_directory:
+            return self.build_directory
         uris = [*self.workspace.folders, self.workspace.root_uri or ""]
         folders = (self.path(uri) for uri in uris if uri.startswith("file:"))
         around = [folder for folder in folders if source.is_relative_to(folder)]
@@ -221,10 +221,6 @@ class Session(LanguageServer):
             return False
         self._reported.append(message)
         return True
-
-
-def _decoded(text: str) -> str:
-    return text.encode("latin-1").decode(errors="replace")
 
 
 def _without_links(message: str) -> str:

@@ -24,11 +24,11 @@ def is_marked(command: CompileCommand, source: str) -> bool:
     return any(MARK_PATTERN.search(text) for _, text in own_headers(command, source))
 
 
-def own_headers(command: CompileCommand, source: str) -> list[tuple[str, str]]:
-    """The path and text of each header inside the project that `source` may include."""
+def own_headers(command: CompileCommand, source: str, within: str = "") -> list[tuple[str, str]]:
+    """The path and text of each header in the project, or `within`, that `source` may include."""
     from yalla_lsp.project.files import project_root
 
-    root = project_root(os.path.dirname(command.source_path)) + os.sep
+    root = within or project_root(os.path.dirname(command.source_path)) + os.sep
     folders = [command.resolve(folder) for folder in command.values("-iquote", "-I")]
     found: dict[str, str] = {}
     pending = [(command.source_path, source)]

@@ -1,0 +1,95 @@
+"""Small boxes for the stand-in for Bobox, analysed in this process."""
+
+import functools
+import re
+import subprocess
+import tempfile
+import textwrap
+from pathlib import Path
+
+from tests.harness import REPOSITORY, require
+from yalla_lsp.bobox import analysis
+from yalla_lsp.frontend import jobs
+from yalla_lsp.frontend.arguments import parser_arguments
+from yalla_lsp.project.database import find_command
+from yalla_lsp.project.settings import Settings
+from yalla_lsp.rewrite.apply import apply_edits, merge
+
+EXAMPLE = REPOSITORY / "examples/bobox"
+STAND_IN = EXAMPLE / "stand_in"
+FLAGS = ["-std=c++17", f"-I{STAND_IN}"]
+PRELUDE = """\
+#include <cerrno>
+#include <mutex>
+#include "bobox_basic_box.hpp"
+
+void work(), first(), middle(), last();
+bool flag();
+int number();
+extern std::mutex mutex;
+"""
+DEFAULTS = Settings()
+
+
+def box(body, members="", before="", state="STATEFUL"):
+    """In the C++, `pop(x)` and `send()` are short for Bobox's calls."""
+    return expand(f"""{PRELUDE}{before}
+class subject : public bobox::basic_box {{
+public:
+    typedef generic_model<subject, bobox::BST_{state}> model;
+    BOBOX_BOX_INPUTS_LIST(left, 0, right, 1, middle, 2);
+    BOBOX_BOX_OUTPUTS_LIST(out, 0);
+    using basic_box::basic_box;
+{textwrap.indent(members, "    ")}
+    void sync_body() override {{
+{textwrap.indent(body.strip(chr(10)), "        ")}
+    }}
+}};
+""")
+
+
+def expand(text):
+    text = re.sub(r"\b(pop|prefetch)\((\w+)\)", r"\1_envelope(inputs::\2())", text)
+    text = re.sub(r"\barc\((\w+)\)", r"input_to_inarc(inputs::\1())", text)
+    text = re.sub(r"\bpill\(\)", "send_poisoned(outputs::out())", text)
+    return re.sub(r"\bsend\(\)", "send_envelope(outputs::out(), allocate(outputs::out()))", text)
+
+
+@functools.cache
+def _file():
+    """One path for all, so that the headers are parsed once."""
+    folder = tempfile.TemporaryDirectory()
+    path = Path(folder.name, "box.cpp")
+    path.touch()
+    return str(path), parser_arguments(find_command(path, flags=FLAGS)), folder
+
+
+def parsed(text):
+    path, arguments, _ = _file()
+    return jobs.analyze(lambda unit: unit, jobs.Source(path, text, arguments, {}))
+
+
+def analyze(text, settings=DEFAULTS, is_valid=True):
+    report = analysis.analyze(parsed(text), [_file()[0]], settings)
+    assert not (is_valid and report.errors), report.errors
+    return report
+
+
+def yield_at(text, offset):
+    return analysis.yield_at(parsed(text), _file()[0], offset)
+
+
+def applied(text, fixes):
+    return apply_edits(text, [edit for edits in merge(fixes).values() for edit in edits])
+
+
+def fixed(text, settings=DEFAULTS):
+    """With every fix applied. The result must parse, and leave nothing to fix."""
+    result = applied(text, [finding.fix for finding in analyze(text, settings).findings])
+    assert analyze(result, settings).findings == [], result
+    return result
+
+
+def compiles(text):
+    command = [require("g++"), *FLAGS, "-Wall", "-Werror", "-fsyntax-only", "-xc++", "-"]
+    return subprocess.run(command, input=text.encode()).returncode == 0

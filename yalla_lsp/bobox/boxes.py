@@ -1,0 +1,179 @@
+"""Find the boxes of a translation unit, and look up their members."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+
+from clang.cindex import Cursor, SourceLocation
+
+from yalla_lsp.bobox import api
+from yalla_lsp.flow import kinds, native
+from yalla_lsp.flow.program import Function, Program, qualified_name
+from yalla_lsp.flow.tree import Node, Source, read_tree
+from yalla_lsp.rewrite.model import Span
+
+# Listing a unit's declarations is slow, so libclang is asked only about these places.
+_ANCHOR = re.compile(rf"\b(?:class|struct)\b(?=[^;{{}}]{{0,400}}:)|{api.BODY_OR_INIT.pattern}")
+
+
+class Box:
+    """A class of the user's that derives from `bobox::basic_box`."""
+
+    def __init__(self, program: Program, cursor: Cursor, base: Cursor, parent: Box | None) -> None:
+        self.program = program
+        self.cursor = cursor
+        self.name: str = cursor.spelling
+        self.base = base  # the specifier that leads to `basic_box`
+        self.parent = parent
+        self.lineage: list[Box] = [self, *(parent.lineage if parent else ())]
+        self.source = program.source_of(cursor)
+        self.members: dict[str, list[Cursor]] = {}
+        self.by_kind: dict[int, list[Cursor]] = {}
+        for member in cursor.get_children():
+            self.members.setdefault(member.spelling, []).append(member)
+            self.by_kind.setdefault(native.raw(member).kind, []).append(member)
+
+    @cached_property
+    def span(self) -> Span:
+        return extent(self.program, self.cursor)
+
+    @cached_property
+    def has_dependent_base(self) -> bool:
+        """If so, inherited names are found only through `this`."""
+        return native.raw(self.base.referenced).kind in _TEMPLATES
+
+    @cached_property
+    def is_stateless(self) -> bool:
+        models = self.members.get(api.MODEL, [])
+        named = (node for model in models for node in self.tree(model).walk())
+        return any(n.kind == kinds.NAME and n.cursor.spelling == api.STATELESS for n in named)
+
+    def tree(self, declaration: Cursor) -> Node:
+        return read_tree(declaration, self.program.source_of(declaration))
+
+    def owner(self, name: str) -> Box | None:
+        """The nearest class of the lineage that declares `name`."""
+        return next((box for box in self.lineage if name in box.members), None)
+
+    def methods(self, name: str) -> list[Function]:
+        """The overloads that this class itself declares."""
+        declared = self.members.get(name, [])
+        return [self.program.function(m) for m in declared if native.raw(m).kind in kinds.FUNCTIONS]
+
+    def override(self, name: str) -> Function | None:
+        """This class's own override of one of Bobox's virtual functions."""
+        takes_arguments = name in api.ASYNC_BODIES
+        found = (m for m in self.methods(name) if takes_arguments or not m.parameter_count)
+        return next(found, None)
+
+    def final_override(self, *names: str) -> tuple[Box | None, Function | None]:
+        """Of the first of `names` that the lineage overrides, with the class that does."""
+        found = ((box, box.override(name)) for name in names for box in self.lineage)
+        return next(((box, function) for box, function in found if function), (None, None))
+
+    @cached_property
+    def bodies(self) -> list[Function]:
+        """Those that this class defines where the unit sees them."""
+        return [body for name in api.BODIES if (body := self.override(name)) and body.definition]
+
+    @cached_property
+    def constructors(self) -> list[Function]:
+        return [self.program.function(c) for c in self.by_kind.get(kinds.CONSTRUCTOR, [])]
+
+    def spell(self, method: str) -> str:
+        """How code in this class calls one of Bobox's methods."""
+        qualifier = f"{api.BASE}::" if self.owner(method) else ""
+        return f"{'this->' if self.has_dependent_base else ''}{qualifier}{method}"
+
+
+_TEMPLATES = (kinds.CLASS_TEMPLATE, kinds.PARTIAL_SPECIALIZATION)
+
+
+class BoxFinder:
+    def __init__(self, program: Program) -> None:
+        self._program = program
+        self._classes: dict[int, Box | None] = {}
+
+    def boxes_in(self, sources: Iterable[Source]) -> list[Box]:
+        """Those whose class, body or `init_impl` is written in one of `sources`."""
+        found = (self._box(scope) for source in sources for scope in self._classes_in(source))
+        return list(dict.fromkeys(box for box in found if box))
+
+    def _classes_in(self, source: Source) -> Iterator[Cursor]:
+        unit = self._program.unit
+        file = unit.get_file(source.path) if source.text else None
+        for anchor in _ANCHOR.finditer(source.text):
+            scope = Cursor.from_location(
+                unit, SourceLocation.from_offset(unit, file, anchor.start())
+            )
+            if scope and native.raw(scope).kind == kinds.METHOD:
+                scope = scope.semantic_parent
+            if not scope or native.raw(scope).kind not in kinds.CLASSES:
+                continue
+            if not scope.location.is_in_system_header:
+                yield scope
+
+    def _box(self, cursor: Cursor) -> Box | None:
+        if not (definition := _written_definition(self._program, cursor)):
+            return None
+        key = native.raw(definition).declaration
+        if key not in self._classes:
+            self._classes[key] = None  # a template may derive from itself
+            self._classes[key] = self._read(definition)
+        return self._classes[key]
+
+    def _read(self, cursor: Cursor) -> Box | None:
+        for child in cursor.get_children():
+            if native.raw(child).kind != kinds.BASE:
+                continue
+            base = child.type.get_canonical().get_declaration()
+            if native.raw(base).kind not in kinds.CLASSES:
+                continue
+            if qualified_name(base) == api.BASE:
+                return Box(self._program, cursor, child, None)
+            if parent := self._box(base):
+                return Box(self._program, cursor, child, parent)
+        return None
+
+
+def _written_definition(program: Program, cursor: Cursor) -> Cursor | None:
+    """libclang lists no members for an instance of a template, so the template stands for it."""
+    definition: Cursor | None = cursor.get_definition()
+    if definition and not any(definition.get_children()):
+        pattern = native.function("getSpecializedCursorTemplate")(native.raw(definition))
+        if pattern.kind in kinds.CLASSES:
+            definition = native.wrapped(pattern, program.unit).get_definition()
+    return definition
+
+
+def is_bobox(function: Function) -> bool:
+    """Whether it is Bobox's own, or made by one of its list macros."""
+    *scopes, _ = ["", *function.qualified_name.split("::")]
+    if scopes[-1] in (api.INPUTS, api.OUTPUTS):
+        return True
+    return scopes[-1] in api.CLASSES and api.NAMESPACE in scopes
+
+
+def extent(program: Program, cursor: Cursor) -> Span:
+    source = program.source_of(cursor)
+    return Span(source.path, *Node(native.raw(cursor), source, None).span)
+
+
+def name_span(program: Program, cursor: Cursor) -> Span:
+    """Where a declaration's name is written, which may be among a macro's arguments."""
+    source = program.source_of(cursor)
+    start = native.offset(cursor.location, "getFileLocation")
+    word = re.compile(r"[\w\x80-\xff]*").match(source.text, start)
+    return Span(source.path, start, word.end() if word else start)
+
+
+def span_of(node: Node) -> Span:
+    """The node's first line, or the name of the macro that it comes from."""
+    text = node.source.text
+    start, end = node.written_span
+    if end <= start:
+        end = len(text)
+    first_line = text[start : min(end, start + 400)].partition("\n")[0].rstrip()
+    return Span(node.source.path, start, start + len(first_line))

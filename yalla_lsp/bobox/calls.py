@@ -1,0 +1,44 @@
+"""Take a call apart. In a template, libclang may know no more of it than its text."""
+
+from __future__ import annotations
+
+import re
+
+from yalla_lsp.flow import kinds
+from yalla_lsp.flow.program import Function
+from yalla_lsp.flow.tree import Node
+
+_LAST_NAME = re.compile(r"(\w+)\s*(?:<[^()]*>)?\s*$")
+_CASTS = frozenset({kinds.STATIC_CAST, kinds.C_CAST, kinds.FUNCTIONAL_CAST})
+
+
+def called_name(call: Node, callee: Function | None) -> str:
+    if callee:
+        return callee.name
+    found = _LAST_NAME.search(call.children[0].text) if call.children else None
+    return found[1] if found else ""
+
+
+def member_of(call: Node) -> Node | None:
+    """The `object.method` part of a call to a method."""
+    first = call.children[0] if call.children else None
+    return first if first and first.kind == kinds.MEMBER else None
+
+
+def arguments(call: Node, callee: Function | None) -> list[Node]:
+    operands = call.operands
+    if callee and callee.is_constructor:
+        return operands
+    if callee and callee.name.startswith("operator") and not member_of(call):
+        return operands[2:] if callee.name == "operator()" else []
+    return operands[1:]
+
+
+def bare(node: Node) -> Node:
+    """What an expression denotes, without casts, `*` or `&`."""
+    while True:
+        node = node.unwrapped()
+        is_wrapper = node.kind in _CASTS or (node.kind == kinds.UNARY and node.operator in "*&")
+        if not (is_wrapper and node.operands):
+            return node
+        node = node.operands[-1]

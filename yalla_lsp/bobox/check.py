@@ -1,0 +1,68 @@
+"""Ask the worker process about a file's boxes. Only running a job there imports libclang."""
+
+from __future__ import annotations
+
+import functools
+import os
+import re
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from yalla_lsp.bobox import api
+from yalla_lsp.bobox.report import Report
+from yalla_lsp.frontend.worker import Worker
+from yalla_lsp.project.command import SOURCE_SUFFIXES, CompileCommand
+from yalla_lsp.project.settings import Settings
+from yalla_lsp.project.sources import compiling, find_in_project
+from yalla_lsp.rewrite.model import Fix
+
+if TYPE_CHECKING:
+    from clang.cindex import TranslationUnit
+
+_INIT_DEFINITION = re.compile(rf"\b(\w+)\s*::\s*{api.INIT}\s*\(\s*(?:void\s*)?\)\s*[^;\s]")
+
+
+def check(
+    worker: Worker,
+    command: CompileCommand,
+    text: str,
+    settings: Settings,
+    headers: Sequence[str] = (),
+) -> Report:
+    """The boxes of the command's source, whose contents are `text`, and those of `headers`."""
+    path = os.path.normpath(command.source_path)
+    job = functools.partial(_analyze, paths=[path, *headers], settings=settings)
+    report = worker.analyze(job, command, text)
+    if not (others := _sources_defining(report.unseen_inits, path)):
+        return report
+    # Parse them as one unit with this file. What they add comes last, so no offset moves.
+    if not path.endswith(SOURCE_SUFFIXES):
+        command, text = compiling(command, f"{path}.cpp"), ""
+        others.insert(0, path)
+    includes = "".join(f'#include "{os.fsencode(other).decode("latin-1")}"\n' for other in others)
+    joint = worker.analyze(job, command, f"{text}\n;\n{includes}")
+    joint.texts |= report.texts
+    return report if len(joint.errors) > len(report.errors) else joint  # their names may clash
+
+
+def yield_at(worker: Worker, command: CompileCommand, text: str, offset: int) -> Fix | None:
+    job = functools.partial(_yield_at, path=os.path.normpath(command.source_path), offset=offset)
+    return worker.analyze(job, command, text)
+
+
+def _sources_defining(boxes: list[str], path: str) -> list[str]:
+    found = find_in_project(path, _INIT_DEFINITION) if boxes else ()
+    sources = {other for other, box in found if box in boxes and other.endswith(SOURCE_SUFFIXES)}
+    return sorted(sources - {os.path.realpath(path)})
+
+
+def _analyze(unit: TranslationUnit, paths: list[str], settings: Settings) -> Report:
+    from yalla_lsp.bobox import analysis
+
+    return analysis.analyze(unit, paths, settings)
+
+
+def _yield_at(unit: TranslationUnit, path: str, offset: int) -> Fix | None:
+    from yalla_lsp.bobox import analysis
+
+    return analysis.yield_at(unit, path, offset)

@@ -1,0 +1,88 @@
+"""`yalla check` and `yalla config`."""
+
+from __future__ import annotations
+
+import os
+import sys
+from argparse import Namespace
+from pathlib import Path
+
+from yalla_lsp.cli import check_output
+from yalla_lsp.cli.check_run import Results, run
+from yalla_lsp.errors import YallaError
+from yalla_lsp.project.settings import find_settings_file, format_settings, load_settings
+from yalla_lsp.rewrite.apply import merge, write_changes
+from yalla_lsp.rewrite.model import FileChange, Fix
+
+
+def check(options: Namespace) -> int:
+    if options.format != "text" and (options.diff or options.interactive):
+        raise YallaError(f"--format {options.format} cannot go with --diff or --interactive")
+    if options.jobs is not None and options.jobs < 1:
+        raise YallaError("--jobs must be at least 1")
+    sys.stdout.reconfigure(errors="surrogateescape")  # type: ignore[union-attr]
+    results = run(options)
+    certain = [f.fix for f in results.findings if f.fix and f.fix.is_safe]
+    if options.diff:
+        sys.stdout.buffer.write(check_output.diff(_changes(certain, results)))
+        return _finish(results, "")
+    fixes = _ask(results) if options.interactive else certain if options.fix else []
+    done = ""
+    if changes := _changes(fixes, results):
+        write_changes(changes)
+        done = f"Fixed {_count(len(fixes), 'finding')} in {_count(len(changes), 'file')}. "
+        is_clean = len(fixes) == len(results.findings) and not results.errors
+        results = Results(files=results.files) if is_clean else run(options)  # lines have moved
+    if not options.interactive:
+        print(check_output.FORMATS[options.format](results), end="")
+    return _finish(results, done)
+
+
+def config(options: Namespace) -> None:
+    options.path.stat()
+    settings, file = load_settings(options.path), find_settings_file(options.path)
+    origin = f"from {ascii(str(file))[1:-1]}, and the defaults" if file else "the defaults"
+    print(f"# Settings in force: {origin}.\n\n{format_settings(settings)}", end="")
+
+
+def _changes(fixes: list[Fix], results: Results) -> list[FileChange]:
+    merged = sorted(merge(fixes).items())
+    return [FileChange(Path(path), results.texts[path], edits) for path, edits in merged]
+
+
+def _ask(results: Results) -> list[Fix]:
+    chosen = []
+    places = check_output.Places(results.texts)
+    for finding in results.findings:
+        print(check_output.described(finding, places), end="")
+        if not (fix := finding.fix):
+            continue
+        print(os.fsdecode(check_output.diff(_changes([fix], results))), end="")
+        answer = None
+        while answer not in ("y", "yes", "n", "no", "", "q", "quit"):
+            try:
+                answer = input(f"{fix.title}? [y]es, [N]o, [q]uit: ").strip().lower()
+            except EOFError:
+                answer = "q"
+        print()
+        if answer.startswith("q"):
+            break
+        chosen += [fix] * answer.startswith("y")
+    return chosen
+
+
+def _finish(results: Results, done: str) -> int:
+    sys.stdout.flush()
+    print(check_output.errors(results), end="", file=sys.stderr)
+    findings = results.findings
+    summary = f"{done}{_count(len(findings), 'finding')} in {_count(results.files, 'file')}"
+    if fixable := [finding.fix.is_safe for finding in findings if finding.fix]:
+        ways = {"--fix": sum(fixable), "--interactive": len(fixable) - sum(fixable)}
+        summary += ": " + ", ".join(f"{count} for {flag}" for flag, count in ways.items() if count)
+    unchecked = " Code with errors was not checked." if results.errors else ""
+    print(f"{summary}.{unchecked}", file=sys.stderr)
+    return 2 if results.errors else int(bool(findings))
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number or 'No'} {noun}{'s' * (number != 1)}"

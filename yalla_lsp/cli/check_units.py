@@ -1,0 +1,86 @@
+"""Which translation units `yalla check` parses for the paths that it is given."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from yalla_lsp.bobox import api
+from yalla_lsp.errors import YallaError
+from yalla_lsp.project import database
+from yalla_lsp.project.command import SOURCE_SUFFIXES, CompileCommand
+from yalla_lsp.project.files import read_text
+from yalla_lsp.project.sources import HEADER_SUFFIXES, borrowed_command, cpp_files
+from yalla_lsp.substitute.marks import own_headers
+
+
+@dataclass(frozen=True)
+class Unit:
+    command: CompileCommand
+    text: str
+    headers: list[str]  # those of the user's that may hold a box
+
+    @property
+    def may_hold_box(self) -> bool:
+        return bool(self.headers) or api.may_hold_box(self.text)
+
+
+class Selection:
+    def __init__(self, build: Path | None, flags: Sequence[str] | None) -> None:
+        self._build = build
+        self._flags = flags
+        self.units: list[Unit] = []
+        self.files: set[str] = set()
+        self.problems: list[str] = []
+
+    def add(self, paths: list[Path]) -> None:
+        named = {os.path.realpath(path): path for path in paths if not path.is_dir()}
+        found = {
+            os.path.realpath(file): Path(file)
+            for path in paths
+            if path.is_dir()
+            for file in self._in(path)
+        }
+        chosen = found | named
+        if not chosen:
+            raise YallaError(f"found no C++ file to check in {', '.join(map(str, paths))}")
+        self.files = set(chosen)
+        for path in chosen.values():
+            if path.suffix not in HEADER_SUFFIXES:
+                self._add_unit(path)
+        # A header is best seen as its includers see it. One that has none is parsed alone.
+        covered = {header for unit in self.units for header in unit.headers}
+        for real, path in chosen.items():
+            if path.suffix in HEADER_SUFFIXES and real not in covered:
+                self._add_unit(path)
+
+    def _in(self, folder: Path) -> Iterator[str]:
+        """A source that the compilation database leaves out is no part of the build."""
+        listed = (
+            database.all_commands(folder.absolute(), self._build) if self._flags is None else []
+        )
+        built = {os.path.realpath(command.source_path) for command in listed}
+        for file in cpp_files(str(folder)):
+            if not built or not file.endswith(SOURCE_SUFFIXES) or os.path.realpath(file) in built:
+                yield file
+
+    def _add_unit(self, path: Path) -> None:
+        text = read_text(path)
+        if path.suffix in HEADER_SUFFIXES and not api.may_hold_box(text):
+            return
+        try:
+            command = self._command(path)
+        except YallaError as error:
+            self.problems.append(str(error))
+            return
+        headers = own_headers(command, text, within=os.sep)
+        with_boxes = [header for header, contents in headers if api.may_hold_box(contents)]
+        self.units.append(Unit(command, text, with_boxes))
+
+    def _command(self, path: Path) -> CompileCommand:
+        if path.suffix in HEADER_SUFFIXES and self._flags is None:
+            borrowed = borrowed_command(Path(os.path.abspath(path)), self._build)
+            return borrowed or database.find_command(path, self._build)
+        return database.find_command(path, self._build, self._flags)

@@ -1,0 +1,38 @@
+"""The comment that silences one finding: `// yalla: ignore CODE [SUBJECT]`.
+
+It stands at the end of the finding's line, or among the comment lines just above it.
+"""
+
+from __future__ import annotations
+
+import re
+
+from yalla_lsp.rewrite.layout import Layout
+from yalla_lsp.rewrite.model import Edit, Finding, Fix
+
+_COMMENT = re.compile(
+    r"(?://|/\*)[ \t]*yalla:[ \t]*ignore[ \t]+([\w-]+)(?:[ \t]+([\w\x80-\xff]+))?"
+)
+
+
+def is_silenced(text: str, offset: int, code: str, subject: str = "") -> bool:
+    start = text.rfind("\n", 0, offset) + 1
+    end = text.find("\n", offset) + 1 or len(text)
+    while start:
+        above = text.rfind("\n", 0, start - 1) + 1
+        if not text[above:start].lstrip().startswith(("//", "/*")):
+            break
+        start = above
+    return any(
+        found[1] == code and (not subject or found[2] in (None, subject))
+        for found in _COMMENT.finditer(text, start, end)
+    )
+
+
+def silencing(text: str, finding: Finding) -> Fix:
+    layout = Layout(text, 0, len(text))
+    line = layout.line_start(finding.start)
+    comment = f"// yalla: ignore {finding.code} {finding.subject}".rstrip()
+    edit = Edit(line, line, layout.indent_at(finding.start) + comment + layout.newline)
+    about = f" for {finding.subject}" if finding.subject else ""
+    return Fix(f"Silence {finding.code}{about} here", finding.path, (edit,))
