@@ -1,0 +1,310 @@
+"""Inline this call: what it writes, when it declines, and that the program then runs the same."""
+
+import contextlib
+import textwrap
+
+import pytest
+
+from tests.inlining import behaviour, inline_marked
+from yalla_lsp.frontend.worker import Worker
+
+PRELUDE = """\
+extern "C" int printf(const char*, ...);
+#define TWICE(x) ((x) + (x))
+#define SHOW(x) printf("%s=%d\\n", #x, x)
+int g = 1;
+int next() { return ++g; }
+int square(int v) { return v * v; }
+struct Loud {
+    int id;
+    Loud(int i) : id(i) { printf("make %d\\n", id); }
+    Loud(const Loud& o) : id(o.id + 100) { printf("copy %d\\n", id); }
+    ~Loud() { printf("drop %d\\n", id); id = -1; }
+};
+"""
+
+# Each case: declarations, statements with one marked call, and those statements afterwards.
+REWRITES = {
+    "an expression": ("", "x = @square(y) + 1;", "x = (y * y) + 1;"),
+    "precedence": (
+        "int sub(int a, int b) { return a - b; }",
+        "x = 10 - @sub(x, y - 1);",
+        "x = 10 - (x - (y - 1));",
+    ),
+    "an argument runs once": ("", "x += @square(next());", "int v = next();\nx += v * v;"),
+    "an unused argument still runs": (
+        "int one(int) { return 1; }",
+        "x = @one(next());",
+        "x = [](int) -> int { return 1; }(next());",
+    ),
+    "the compiler keeps its order of arguments": (
+        "int sub(int a, int b) { return a - b; }",
+        "x = @sub(next(), next());",
+        "x = [](int a, int b) -> int { return a - b; }(next(), next());",
+    ),
+    "an argument is read before the body writes": (
+        "int late(int a) { g = 9; return a; }",
+        "x = @late(g);",
+        "int a = g;\ng = 9;\nx = a;",
+    ),
+    "a parameter is a copy": (
+        "int up(int a) { return ++a; }",
+        "x = @up(y);",
+        "int a = y;\nx = ++a;",
+    ),
+    "conversions": (
+        "int half(double v) { return v / 2; }",
+        "x = @half(y + 1) * 2;",
+        "x = static_cast<int>(static_cast<double>(y + 1) / 2) * 2;",
+    ),
+    "a default argument": (
+        "int mul(int a, int b = 4) { return a * b; }",
+        "x = @mul(y);",
+        "x = y * 4;",
+    ),
+    "a hidden global": (
+        "int add(int a) { return a + ::g; } int get() { return square(2); }",
+        "int square = 5; x = @get() + square;",
+        "int square = 5; x = ::square(2) + square;",
+    ),
+    "a namespace": (
+        "namespace n { const int k = 3; struct V { int a; }; V make() { return {k}; } }",
+        "x = n::@make().a;",
+        "x = n::V{n::k}.a;",
+    ),
+    "locals are renamed": (
+        "void swap(int& a, int& b) {\n  int x = a;  // keep\n  a = b;\n  b = x;\n}",
+        "@swap(x, y);",
+        "{\n    int x2 = x;  // keep\n    x = y;\n    y = x2;\n}",
+    ),
+    "a branch gets braces": (
+        "void two() { if (g) g++; }",
+        "if (x < 0) @two(); else y++;",
+        "if (x < 0) {\n    if (g) g++;\n} else y++;",
+    ),
+    "a short circuit": (
+        "int step() { g++; return g; }",
+        "x = x < 0 && @step();",
+        "x = x < 0 && []() -> int { g++; return g; }();",
+    ),
+    "a loop's condition": (
+        "int step() { g++; return g; }",
+        "while (@step() < 9) x++;",
+        "while ([]() -> int { g++; return g; }() < 9) x++;",
+    ),
+    "an early return, in brackets": (
+        "int sign(int v) {\n  if (v < 0) return 0;\n  return 1;\n}",
+        "int a[] = {7, 8}; x = a[@sign(y)];",
+        "int a[] = {7, 8}; x = a[([](int v) -> int {\n"
+        "    if (v < 0) return 0;\n    return 1;\n}(y))];",
+    ),
+    "a method": (
+        "struct P { int a; int sum(const P& o) const { return a + this->a + o.a; } };",
+        "P p{1}, *q = &p; x = q->@sum(p);",
+        "P p{1}, *q = &p; x = q->a + q->a + p.a;",
+    ),
+    "a smart pointer": (
+        "struct P { int a; int get() { return a; } };"
+        "struct S { P* p; P* operator->() const { return p; } };",
+        "P p{1}; S s{&p}; x = s->@get();",
+        "P p{1}; S s{&p}; x = s->a;",
+    ),
+    "a value is not an alias": (
+        "int get() { return g; }",
+        "const int& r = @get(); g = 7; x = r;",
+        "const int& r = static_cast<int>(g); g = 7; x = r;",
+    ),
+    "a reference is": ("int& get() { return g; }", "@get() = 7;", "g = 7;"),
+    "a bit-field's promotion": (
+        "struct B { unsigned b : 3; unsigned get() const { return b; } };",
+        "B s{1}; x = s.@get() - 2 > 0;",
+        "B s{1}; x = static_cast<unsigned int>(s.b) - 2 > 0;",
+    ),
+    "overloads see a const object": (
+        "struct P { int f() { return 1; } int f() const { return 2; }"
+        "int h() const { return f(); } };",
+        "P p; x = p.@h();",
+        "P p; x = [](const P& self) -> int { return self.f(); }(p);",
+    ),
+    "a template": (
+        "template <class T, int N> T times(const T& a) { T r = a; r *= N; return r; }",
+        "x = @times<long, 3>(y);",
+        "long r = static_cast<long>(y); r *= 3;\nx = r;",
+    ),
+    "a macro in the body": ("int tw(int a) { return TWICE(a); }", "x = @tw(y);", "x = TWICE(y);"),
+    "a macro that quotes": (
+        "void show(int a) { SHOW(a); }",
+        "@show(y);",
+        "[](int a) { SHOW(a); }(y);",
+    ),
+    "a local's destructor": (
+        "int f() { Loud l(1); return l.id; }",
+        'x = @f(); printf("after\\n");',
+        'x = []() -> int { Loud l(1); return l.id; }(); printf("after\\n");',
+    ),
+    "a temporary in the result": (
+        "int f() { return Loud(1).id; }",
+        'printf("%d\\n", @f());',
+        'printf("%d\\n", []() -> int { return Loud(1).id; }());',
+    ),
+    "a temporary behind an argument": (
+        'void f(const int* p) { g += *p; printf("in\\n"); } const int* at(const Loud& l) '
+        "{ return &l.id; }",
+        "@f(at(Loud(5)));",
+        '[](const int* p) { g += *p; printf("in\\n"); }(at(Loud(5)));',
+    ),
+    "a temporary argument": (
+        "void f(const Loud& l) { g += l.id; }",
+        "@f(5);",
+        "{\n    const Loud& l = 5;\n    g += l.id;\n}",
+    ),
+    "an elided copy": (
+        "Loud f() { Loud l(1); return l; }",
+        "Loud m = @f();",
+        "Loud m = []() -> Loud { Loud l(1); return l; }();",
+    ),
+    "a constructed result": (
+        "Loud f(int i) { return Loud(i); }",
+        "Loud m = @f(y);",
+        "Loud m = Loud(y);",
+    ),
+    "noexcept": (
+        'void f() noexcept { printf("f\\n"); }',
+        "@f();",
+        '[]() noexcept { printf("f\\n"); }();',
+    ),
+    "a function pointer": (
+        "int twice(int (*f)(int), int a) { return f(f(a)); }",
+        "x = @twice(square, y);",
+        "int (*f)(int) = square;\nx = f(f(y));",
+    ),
+    "a raw string keeps its lines": (
+        'void f() {\n  g++;\n  printf(R"(a\n  b\n)");\n}',
+        "@f();",
+        'g++;\nprintf(R"(a\n\0  b\n\0)");',
+    ),
+    "recursion, one level": (
+        "int fact(int n) { return n ? n * fact(n - 1) : 1; }",
+        "x = @fact(y);",
+        "x = y ? y * fact(y - 1) : 1;",
+    ),
+    "a variable that a lambda changes": (
+        "template <class F> int after(F f, int a) { f(); return a; }"
+        "struct C { int* p; void run() const { ++*p; } };"
+        "int late(const C& c, int a) { c.run(); return a; }",
+        "C c{&y}; x = @late(c, y);",
+        "C c{&y}; int a = y;\nc.run();\nx = a;",
+    ),
+}
+
+REFUSALS = [
+    ("int f();", "@f();", "not in this translation unit"),
+    ("struct B { virtual int f() { return 1; } };", "B b, &r = b; r.@f();", "virtual"),
+    ("", "auto p = square; @p(1);", "through a pointer"),
+    ("int f() { static int n; return ++n; }", "@f();", "static variable n"),
+    ("int f() { return __LINE__; }", "x = @f();", "__LINE__ would mean something else"),
+    ("const char* f() { return __func__; }", "@f();", "its own name or line"),
+    ("int f(int line = __builtin_LINE()) { return line; }", "@f();", "where the call is"),
+    ("int at(int l = __builtin_LINE()); int f() { return at(); }", "@f();", "where it is made"),
+    ("void* f() { return __builtin_alloca(8); }", "@f();", "__builtin_alloca"),
+    ("class P { int a = 1; public: int f() { return a; } };", "P p; p.@f();", "private member"),
+    ("#define K 1\nint f() { return K; }\n#undef K\n#define K 2\n", "x = @f();", "K would mean"),
+    ("int f() {\n#ifdef A\nreturn 1;\n#endif\nreturn 2; }", "@f();", "preprocessor directive"),
+    ("int f(int, ...) { return 1; }", "@f(1, 2);", "variable number"),
+    ("[[gnu::weak]] int f() { return 1; }", "@f();", "attribute weak"),
+    ("int f() try { return 1; } catch (...) { return 2; }", "@f();", "try block"),
+    ("int f() { return [] { return 1; }(); }", "@f();", "defines a lambda"),
+    ("", "x = TWICE(@square(x));", "inside a macro"),
+    ("", "x = sizeof(@square(x));", "does not run"),
+    ("", "auto f = [](auto a) { return @square(a); };", "in a template"),
+    ("template <class T> int f(T a) { return @square(a); }", "", "in a template"),
+    ("int early = @square(2);", "", "initialises a global"),
+    ("", "@x = 1;", "no call here"),
+    ("", "@square(1); oops;", "does not compile"),
+    ("struct P { int operator+(int a) { return a; } };", "P p; x = p @+ 1;", "an operator"),
+    (
+        "int pick(double) { return 1; } int f() { return pick(1); } int pick(int) { return 2; }",
+        "x = @f();",
+        "pick would mean something else",
+    ),
+    (
+        "struct P { int f(int a) { return a + n; } int n; }; P* object() { g++; return 0; }",
+        "object()->@f(next());",
+        "may affect one another",
+    ),
+]
+
+
+@pytest.fixture(scope="module")
+def worker():
+    with contextlib.closing(Worker()) as started:
+        yield started
+
+
+def function(statements, name="main"):
+    lines = ["int x = 3, y = 4;", statements, 'printf("%d %d %d\\n", x, y, g);', "return 0;"]
+    body = textwrap.indent("\n".join(lines), "    ").replace("    \0", "")
+    return f"int {name}() {{\n{body}\n}}\n"
+
+
+@pytest.mark.parametrize("case", REWRITES)
+def test_what_is_written(worker, tmp_path, case):
+    declarations, before, after = REWRITES[case]
+    head = f"{PRELUDE}{declarations}\n"
+    assert inline_marked(worker, tmp_path, head + function(before)) == (head + function(after), [])
+
+
+def test_each_rewrite_runs_as_before(compiler, tmp_path):
+    def program(side):
+        cases = [
+            f"namespace case{number} {{\n{case[0]}\n{function(case[side], 'run')}}}\n"
+            for number, case in enumerate(REWRITES.values())
+        ]
+        calls = "".join(f"case{number}::run();" for number in range(len(cases)))
+        return f"{PRELUDE}{''.join(cases)}int main() {{ {calls} }}".replace("@", "")
+
+    before = behaviour(compiler, tmp_path, program(1))
+    assert len(before[0]) > len(REWRITES)
+    assert behaviour(compiler, tmp_path, program(2)) == before
+
+
+@pytest.mark.parametrize(("declarations", "statements", "reason"), REFUSALS)
+def test_it_says_why_not(worker, tmp_path, declarations, statements, reason):
+    marked = f"{PRELUDE}{declarations}\n{function(statements)}"
+    text, (refusal,) = inline_marked(worker, tmp_path, marked)
+    assert text == marked.replace("@", "")
+    assert reason in refusal
+
+
+def test_a_method_inside_its_own_class(worker, tmp_path):
+    head = "class P { int a; int get() const { return a; }\n"
+    text, _ = inline_marked(worker, tmp_path, head + "int f() { return @get() + this->@get(); } };")
+    assert text == head + "int f() { return a + a; } };"
+
+
+def test_a_lambda_outside_any_function(worker, tmp_path):
+    head = "namespace n { int one() { return 1; } }\n"
+    text, _ = inline_marked(worker, tmp_path, head + "auto f = [] { return @n::one(); };")
+    assert text == head + "auto f = [] { return 1; };"
+
+
+def test_a_returned_reference_is_still_copied(worker, tmp_path):
+    head = PRELUDE + "Loud& same(Loud& l) { return l; }\n"
+    text, _ = inline_marked(worker, tmp_path, head + "Loud f() { Loud a(1); return @same(a); }")
+    assert text.endswith("return [](Loud& l) -> Loud& { return l; }(a); }")
+
+
+def test_before_cpp17_an_output_chain_has_no_order(worker, tmp_path):
+    head = PRELUDE + "struct O { O& operator<<(int); } o; int get() { return g; }\n"
+    marked = head + "void f() { o << next() << @get(); }"
+    assert inline_marked(worker, tmp_path, marked)[0].endswith("<< g; }")
+    assert inline_marked(worker, tmp_path, marked, "c++14")[0].endswith("{ return g; }(); }")
+
+
+def test_line_ends_tabs_and_encodings_are_kept(worker, tmp_path):
+    (tmp_path / "lib.hpp").write_bytes(
+        "inline void bump(int& né) {\n  né++;  // caf".encode() + b"\xe9\n  n\xc3\xa9++;\n}\n"
+    )
+    head = '\xef\xbb\xbf#include "lib.hpp" // \xfc\r\nvoid f(int x) {\r\n'
+    text, _ = inline_marked(worker, tmp_path, head + "\t@bump(x);\r\n}")
+    assert text == head + "\tx++;  // caf\xe9\r\n\tx++;\r\n}"

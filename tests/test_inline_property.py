@@ -1,0 +1,145 @@
+"""Random programs print the same after their calls are inlined.
+
+They are full of what a careless inliner gets wrong: effects in arguments, aliases, narrowing,
+names used twice, and objects that announce their lifetimes. None has undefined behaviour.
+"""
+
+import contextlib
+import os
+import random
+
+import pytest
+
+from tests.harness import COMPILERS, require
+from tests.inlining import behaviour, inline_marked
+from yalla_lsp.frontend.worker import Worker
+
+SEEDS = range(int(os.environ.get("YALLA_INLINE_SEEDS", "6")))
+PRELUDE = """\
+extern "C" int printf(const char*, ...);
+typedef unsigned U;
+U g = 1, t = 2;
+U next() { printf("next\\n"); return g = g * 3 + 1; }
+U peek(const U& r) { U was = r; g += 7; t += 5; return was * 2 + r; }
+struct Loud {
+    U id;
+    Loud(U i) : id(i) { printf("make %u\\n", id); }
+    Loud(const Loud& o) : id(o.id + 100) { printf("copy %u\\n", id); }
+    ~Loud() { printf("drop %u\\n", id); id = 0; }
+};
+"""
+PARAMETERS = [
+    "U",
+    "U",
+    "U",
+    "U&",
+    "const U&",
+    "unsigned char",
+    "unsigned long",
+    "const Loud&",
+    "Loud",
+]
+RESULTS = ["U", "U", "U", "void", "unsigned char", "U&", "Loud"]
+CONTEXTS = [
+    *["x = {};", "x += {};", "g = {};", "y = x * 2 + {};", "x = {} + y;"] * 2,
+    "{{ U t = {}; x ^= t; }}",
+    "{{ const U& r = {}; g++; t++; x++; o.m++; y += r; }}",
+    "x = peek({});",
+    "if ({} % 2) y++;",
+    "if (x % 2) y += {}; else x++;",
+    "y += x % 2 && {};",
+    "y += x % 2 ? {} : 1;",
+    "for (U i = 0; i < 2; i++) x += {};",
+    "switch (x % 2) {{ case 0: y += {}; break; default: x++; }}",
+    'printf("%u %u\\n", next(), 0u + {});',
+    'printf("%u %u\\n", 0u + {}, g);',
+    "y = [&] {{ return 1 + {}; }}();",
+]
+
+
+class Generator:
+    def __init__(self, seed):
+        self.chance = random.Random(seed)
+        self.pick = self.chance.choice
+
+    def program(self):
+        callees = [self.callee(f"f{n}", is_method=n % 3 == 0) for n in range(9)]
+        methods = "".join(text for text, call in callees if call[0])
+        functions = "".join(text for text, call in callees if not call[0])
+        callers = "".join(self.caller(n, self.pick(callees)[1]) for n in range(30))
+        calls = "".join(f"run{n}({n});" for n in range(30))
+        return (
+            f"{PRELUDE}struct O {{\nU m;\n{methods}}};\n{functions}{callers}"
+            f"int main() {{ {calls} }}\n"
+        )
+
+    def callee(self, name, is_method):
+        types = [self.pick(PARAMETERS) for _ in range(self.chance.randint(0, 3))]
+        declared = list(zip(types, self.chance.sample("abxy", len(types)), strict=True))
+        values = [
+            "g",
+            "t",
+            *["m"] * is_method,
+            *(n + ".id" * ("Loud" in t) for t, n in declared * 2),
+        ]
+        places = ["g", *["m"] * is_method, *(n for t, n in declared if t in ("U", "U&"))]
+        result, body = self.pick(RESULTS), []
+        for local in self.chance.sample("tkw", self.pick([0, 0, 1, 2])):
+            value = self.value([v for v in values if v != local])
+            body.append(
+                self.pick(
+                    [f"U {local} = {value};"] * 2
+                    + [f"{self.pick(places)} += {value};"] * 2
+                    + [f"Loud l{local}({value});", f'printf("%u\\n", U({value}));', "next();"]
+                )
+            )
+            values += [local] * body[-1].startswith("U ")
+        if result == "U&":
+            lasting = ["g", *["m"] * is_method, *(n for t, n in declared if t == "U&")]
+            body.append(f"return {self.pick(lasting)};")
+        elif result != "void":
+            if self.chance.random() < 0.15:
+                body.append(f"if ({self.pick(values)} % 2) return 1;")
+            effects = [f"++{self.pick(places)}", "next()", f"Loud({self.pick(values)}).id"]
+            body.append(f"return {self.pick([self.value(values)] * 6 + effects)};")
+        head = f"{result} {name}({', '.join(f'{t} {n}' for t, n in declared)})"
+        return "\n    ".join([f"{head} {{", *body]) + "\n}\n", (is_method, name, types, result)
+
+    def value(self, names):
+        a, b = self.pick(names), self.pick([*names, "3u"])
+        return self.pick([a, a, f"1u * {a} * {b}", f"0u + {a} - {b}", f"{a} < {b} ? {a} : {b}"])
+
+    def caller(self, number, callee):
+        is_method, name, types, result = callee
+        arguments = ", ".join(map(self.argument, types))
+        owner = self.pick(["o.", "p->", "O{5}."][: 2 + (result != "U&")]) if is_method else ""
+        call = f"{owner}@{name}({arguments})"
+        if result == "void" or self.chance.random() < 0.15:
+            statement = self.pick(["{};", "if (x % 2) {}; else y++;"]).format(call)
+        else:
+            statement = self.pick(CONTEXTS).format(call + ".id" * (result == "Loud"))
+        return (
+            f"void run{number}(U x) {{\n    U y = 300, z = 9; O o{{4}}, *p = &o; Loud l(1);\n"
+            f"    {statement}\n"
+            f'    printf("{number}: %u %u %u %u %u %u\\n", x, y, z, g, t, o.m);\n}}\n'
+        )
+
+    def argument(self, type_):
+        if type_ == "U&":
+            return self.pick(["x", "y", "g", "o.m"])
+        if "Loud" in type_:
+            return self.pick(["l", "l", "Loud(x)", "next()"])
+        return self.pick(["x", "y", "g", "t", "o.m", "2", "x + y", "y - 1", "next()", "Loud(3).id"])
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_a_random_program_runs_as_before(tmp_path, seed):
+    marked = Generator(seed).program()
+    with contextlib.closing(Worker()) as worker:
+        inlined, refusals = inline_marked(worker, tmp_path, marked)
+    assert [refusal for refusal in refusals if "may affect one another" not in refusal] == []
+    assert len(refusals) < marked.count("@") / 4
+    for compiler in map(require, COMPILERS):
+        before = behaviour(compiler, tmp_path, marked.replace("@", ""))
+        assert before[1] == 0
+        assert behaviour(compiler, tmp_path, inlined) == before

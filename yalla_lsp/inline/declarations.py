@@ -1,0 +1,123 @@
+"""What a function's declarations say about inlining it."""
+
+from __future__ import annotations
+
+import ctypes
+import os
+import re
+from collections.abc import Iterator
+
+from clang.cindex import (
+    Cursor,
+    CursorKind,
+    Diagnostic,
+    LinkageKind,
+    PrintingPolicy,
+    PrintingPolicyProperty,
+    TranslationUnit,
+    conf,
+)
+
+from yalla_lsp.flow import kinds, native
+from yalla_lsp.flow.inlining.model import Linkage
+from yalla_lsp.flow.program import Function
+from yalla_lsp.flow.tree import Node
+from yalla_lsp.inline.model import Name
+
+_ATTRIBUTE = re.compile(r"(?:__attribute__\(\(|\[\[)(?:\w+::)?_*(\w+?)_*\b")
+_SCOPES = frozenset(
+    kind.value
+    for kind in (
+        *(CursorKind.NAMESPACE, CursorKind.LINKAGE_SPEC, CursorKind.FRIEND_DECL),
+        *(CursorKind.STRUCT_DECL, CursorKind.CLASS_DECL, CursorKind.UNION_DECL),
+    )
+)
+_UNNAMED = re.compile(r"\((lambda|unnamed \w+|anonymous \w+) at .*?:(\d+):\d+\)")
+_OPERATOR = re.compile(r"operator\b|~")
+_CONTINUE = 1
+
+
+def own_definitions(unit: TranslationUnit) -> Iterator[Cursor]:
+    """The functions and variables that the main file defines, templates aside."""
+    main = native.function("getFile")(unit, os.fsencode(unit.spelling))
+    locate, expand = native.function("getCursorLocation"), native.function("getExpansionLocation")
+    wanted = (kinds.FUNCTIONS - {kinds.FUNCTION_TEMPLATE}) | _SCOPES | {kinds.VARIABLE}
+    file = (ctypes.c_void_p * 1)()
+    found = []
+
+    def visit(child: native.RawCursor, _parent: object, _data: object) -> int:
+        if child.kind not in wanted:
+            return _CONTINUE
+        expand(locate(child), file, None, None, None)
+        if file[0] != main:
+            return _CONTINUE
+        if child.kind in _SCOPES:
+            return native.RECURSE
+        found.append(native.wrapped(child, unit))
+        return _CONTINUE
+
+    native.function("visitChildren")(native.raw(unit.cursor), native.Visitor(visit), None)
+    return (cursor for cursor in found if cursor.is_definition())
+
+
+def first_error(unit: TranslationUnit) -> Diagnostic | None:
+    """Not one in a system header, which may be written for the user's compiler alone."""
+    listed = (unit.diagnostics[i] for i in range(len(unit.diagnostics)))
+    errors = (found for found in listed if found.severity >= Diagnostic.Error)
+    return next((error for error in errors if not error.location.is_in_system_header), None)
+
+
+def attributes(function: Function) -> frozenset[str]:
+    cursor = function.definition or function.cursor
+    if not cursor.has_attrs():
+        return frozenset()
+    heads = (printed(each, with_body=False) for each in (cursor, function.cursor))
+    return frozenset(_ATTRIBUTE.findall(" ".join(heads)))
+
+
+def printed(declaration: Cursor, with_body: bool = True) -> str:
+    """With its macros expanded."""
+    policy = PrintingPolicy.create(declaration)
+    policy.set_property(PrintingPolicyProperty.TerseOutput, int(not with_body))
+    return str(declaration.pretty_printed(policy))
+
+
+def linkage(function: Function, interposes: bool) -> Linkage:
+    if not function.definition:
+        return Linkage.UNDEFINED
+    if function.cursor.linkage != LinkageKind.EXTERNAL:
+        return Linkage.LOCAL
+    if function.is_inline or function.cursor.specialized_template is not None:
+        return Linkage.SHARED
+    return Linkage.INTERPOSABLE if interposes else Linkage.EXPORTED
+
+
+def scopes(cursor: Cursor) -> list[Cursor]:
+    """The scopes that its qualified name mentions, outermost first."""
+    found = []
+    scope = cursor.semantic_parent
+    while scope is not None and not scope.kind.is_translation_unit():
+        if scope.spelling and not conf.lib.clang_Cursor_isInlineNamespace(scope):
+            found.append(scope)
+        scope = scope.semantic_parent
+    return found[::-1]
+
+
+def name(cursor: Cursor, symbol: str) -> Name:
+    path = [*scopes(cursor), cursor]
+    return Name(
+        _UNNAMED.sub(r"(\1 at line \2)", "::".join(part.spelling for part in path)),
+        _UNNAMED.sub(r"(\1 at line \2)", "::".join(part.displayname for part in path)),
+        symbol,
+    )
+
+
+def callee_name(call: Node) -> Node | None:
+    """In `a.f(x)` or `n::f(x)`, the part before the arguments. An operator has none."""
+    if not call.children or call.referenced.kind == kinds.CONSTRUCTOR:
+        return None
+    named = call.children[0].unwrapped()
+    if named.kind not in (kinds.NAME, kinds.MEMBER):
+        return None
+    is_callee = named.referenced.declaration == call.referenced.declaration
+    return named if is_callee and not _OPERATOR.match(named.cursor.spelling) else None

@@ -1,0 +1,149 @@
+"""What the expression and the statement around a call allow."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from itertools import pairwise
+
+from yalla_lsp.flow import kinds
+from yalla_lsp.flow.frequency import is_short_circuit
+from yalla_lsp.flow.statements import branch_parts
+from yalla_lsp.flow.tree import Node
+from yalla_lsp.inline import types
+from yalla_lsp.inline.rewriting import expressions
+from yalla_lsp.inline.rewriting.call import Call
+from yalla_lsp.inline.rewriting.effects import Analysis, Effects
+from yalla_lsp.inline.rewriting.model import Draft, Shape
+from yalla_lsp.inline.rewriting.printer import Printer
+from yalla_lsp.inline.rewriting.shapes import Shaper
+from yalla_lsp.inline.rewriting.tokens import Token, tokens
+from yalla_lsp.rewrite.layout import Layout
+from yalla_lsp.rewrite.model import Edit
+from yalla_lsp.syntax.lexer import words
+
+# These do nothing before their operands are evaluated, and hide none of them.
+_PLAIN = frozenset(
+    {
+        *expressions.CASTS,
+        *(kinds.PARENTHESES, kinds.BINARY, kinds.COMPOUND_ASSIGNMENT, kinds.UNARY, kinds.CALL),
+        *(kinds.MEMBER, kinds.CONDITIONAL, expressions.SUBSCRIPT, kinds.IMPLICIT),
+    }
+)
+_TAKING_VALUES = (_PLAIN - {kinds.CONDITIONAL, kinds.IMPLICIT}) | {
+    *(kinds.VARIABLE, kinds.RETURN, kinds.IF, kinds.WHILE, kinds.FOR, kinds.SWITCH)
+}
+_NOT_EVALUATED_EACH_TIME = frozenset({"static", "thread_local", "constexpr", "decltype"})
+
+
+class Context:
+    def __init__(self, call: Call, orders_shifts: bool) -> None:
+        self.call = call
+        self.analysis = Analysis(call.callee.program)
+        self._orders_shifts = orders_shifts
+        self._tokens = tokens(call.caller.source.text, *call.caller.span)
+        self._path = [call.node]  # up to the full expression
+        while (parent := self._path[-1].parent) and _is_operation(parent):
+            self._path.append(parent)
+
+    @property
+    def is_whole_statement(self) -> bool:
+        top = self._path[-1]
+        return expressions.is_statement(top) and top.unwrapped() is self.call.node
+
+    @property
+    def is_returned(self) -> bool:
+        top = self._path[-1]
+        is_all = expressions.without_conversions(top).span == self.call.node.span
+        is_all = is_all or top.unwrapped() is self.call.node
+        return bool(is_all and top.parent and top.parent.kind == kinds.RETURN)
+
+    @property
+    def may_deduce_from_spelling(self) -> bool:
+        """`decltype(auto)` tells `return x;` from `return f();`."""
+        return self.is_returned and any(token.text == "decltype" for token in self._tokens)
+
+    @property
+    def takes_only_value(self) -> bool:
+        """Whether a scalar result is merely read, so that a variable could stand for it."""
+        node = self.call.node
+        user = expressions.user_of(node)
+        if user and user.kind == kinds.IMPLICIT:
+            return types.bare_identity(user.cursor.type) != types.bare_identity(node.cursor.type)
+        return bool(user and user.kind in _TAKING_VALUES and user.operator != ",")
+
+    def allows_in_place(self, effects: Effects) -> bool:
+        """A body cannot interleave with the other operands, but an expression can."""
+        beside = (other for parent, other in self._beside() if not self._is_ordered(parent))
+        return all(effects.commutes_with(self.analysis.of(other)) for other in beside)
+
+    def statement_to_precede(self, effects: Effects) -> Node | None:
+        """The call's statement, if code with these effects may run before it instead."""
+        if not all(_always_evaluates(outer, inner) for inner, outer in pairwise(self._path)):
+            return None
+        operands = (self.analysis.of_operand(other) for _, other in self._beside())
+        statement = _statement_starting_with(self._path[-1])
+        if not statement or statement.starts_in_macro:
+            return None
+        has_pragma = "pragma" in self.token_before(statement.span[0]).text
+        return statement if not has_pragma and all(map(effects.commutes_with, operands)) else None
+
+    def token_before(self, offset: int) -> Token:
+        return next(token for token in reversed(self._tokens) if token.end <= offset)
+
+    def token_after(self, offset: int) -> Token:
+        return next(token for token in self._tokens if token.start >= offset)
+
+    def printer(self, place: Node) -> Printer:
+        return Printer(Layout(place.source.text, *self.call.caller.span), place.span[0])
+
+    def draft(self, replaced: Mapping[Node, Shape], *edits: Edit) -> Draft:
+        """The rest of the caller must mean what it did."""
+        caller = self.call.caller
+        anchor = caller.cursor.location.offset
+        return Draft(edits, anchor, Shaper(replaced, may_move=True).of(caller))
+
+    def _beside(self) -> Iterator[tuple[Node, Node]]:
+        for inner, outer in pairwise(self._path):
+            yield from ((outer, other) for other in outer.operands if other is not inner)
+
+    def _is_ordered(self, operation: Node) -> bool:
+        if operation.kind == kinds.CALL:
+            operator = operation.children[1].text if len(operation.children) == 3 else ""
+            return self._orders_shifts and operator in ("<<", ">>")
+        return is_short_circuit(operation) or operation.operator == ","
+
+
+def _is_operation(node: Node) -> bool:
+    return node.kind in kinds.EXPRESSIONS and node.kind != kinds.LAMBDA
+
+
+def _always_evaluates(operation: Node, operand: Node) -> bool:
+    if operation.kind == kinds.IMPLICIT:
+        return len(operation.children) == 1
+    if operation.kind == kinds.CALL:
+        return not operation.cursor.spelling.startswith("__builtin_")
+    is_conditional = is_short_circuit(operation) and operand is not operation.children[0]
+    return operation.kind in _PLAIN and not is_conditional
+
+
+def _statement_starting_with(expression: Node) -> Node | None:
+    """The statement that evaluates `expression` once, and before anything else."""
+    holder = expression.parent
+    if not holder or expressions.is_statement(expression):
+        return expression
+    if holder.kind == kinds.RETURN:
+        return holder if expressions.is_statement(holder) else None
+    # Braces around the others would end a variable's scope, or capture an `else`.
+    if holder.kind == kinds.IF:
+        is_first = not branch_parts(holder).setup
+        return holder if is_first and expressions.is_in_block(holder) else None
+    if holder.kind != kinds.VARIABLE or not (statement := holder.parent):
+        return None
+    specifiers = words(statement.source.text[statement.span[0] : expression.span[0]])
+    is_plain = (
+        statement.children[0] is holder
+        and holder.operands[-1] is expression
+        and _NOT_EVALUATED_EACH_TIME.isdisjoint(specifiers)
+        and not any(n.referenced.declaration == holder.raw.declaration for n in expression.walk())
+    )
+    return statement if is_plain and expressions.is_in_block(statement) else None

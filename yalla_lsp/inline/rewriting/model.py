@@ -1,0 +1,26 @@
+"""A rewrite that has not been checked yet, as plain data."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from yalla_lsp.rewrite.model import Edit
+
+
+class Item(NamedTuple):
+    kind: int
+    meaning: str | None = ""  # None stands for any
+    type: str = ""
+    name: str = ""  # for messages only
+
+
+Shape = list[Item]
+"""What code means: a syntax tree with its names resolved, flattened in source order."""
+
+
+@dataclass(frozen=True)
+class Draft:
+    edits: tuple[Edit, ...]
+    anchor: int  # an offset before the edits, in the function that they change
+    expected: Shape  # of that function, once edited

@@ -1,0 +1,137 @@
+"""How each argument reaches the inlined body: in its parameter's places, or through a variable."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from clang.cindex import Type
+
+from yalla_lsp.flow import kinds
+from yalla_lsp.flow.tree import Node
+from yalla_lsp.inline import types
+from yalla_lsp.inline.rewriting import expressions, lifetimes, shapes
+from yalla_lsp.inline.rewriting.call import Argument
+from yalla_lsp.inline.rewriting.effects import Analysis, Effects
+from yalla_lsp.inline.rewriting.model import Shape
+from yalla_lsp.inline.rewriting.printer import Expression
+from yalla_lsp.inline.rewriting.spelling import Speller, object_name
+from yalla_lsp.inline.rewriting.tokens import as_written
+
+
+@dataclass(frozen=True)
+class Code:
+    """An expression that is to be written, and what it must then mean."""
+
+    written: Expression
+    shape: Shape
+
+    def cast(self, type_: Type, speller: Speller) -> Code:
+        spelled = speller.type(type_)
+        spelled = spelled if types.is_pointer(type_) else spelled.removeprefix("const ")
+        return Code(self.written.cast(spelled), shapes.cast(types.bare_identity(type_), self.shape))
+
+
+@dataclass(frozen=True, eq=False)
+class Passed:
+    """An argument, or the object of a method, which passes as a reference named `self`."""
+
+    node: Node | None  # None for the caller's own `this`
+    parameter: Node | None  # None for the object
+    name: str
+    type: str
+    type_identity: str
+    initial: Code  # of a variable or a parameter that holds it
+    effects: Effects
+    substitute: Code | None  # what may stand in each place where the parameter is used
+    is_pointer: bool = False  # the substitute is the object's address
+
+
+def passed_arguments(speller: Speller, analysis: Analysis) -> list[Passed]:
+    return [_argument(argument, speller, analysis) for argument in speller.call.arguments]
+
+
+def passed_object(speller: Speller, analysis: Analysis) -> Passed:
+    call, method = speller.call, speller.call.callee.cursor
+    node, code, effects = None, Code(Expression("this"), shapes.THIS), Effects()
+    is_pointer = is_steady = True
+    reference = "&"
+    if call.object:
+        node = call.object.node
+        value, uses = node.unwrapped(), call.uses(None)
+        written = Expression(call.object.text, expressions.is_postfix(node))
+        if expressions.is_overloaded_arrow(value):
+            written = written.arrow()
+        code, effects = Code(written, shapes.Shaper().of(node)), analysis.of_operand(node)
+        is_pointer = types.is_pointer(node.cursor.type)
+        if not is_pointer and expressions.is_fixed_place(value):
+            is_steady = bool(uses)
+        else:
+            is_named = is_pointer or expressions.is_place(value)
+            is_steady = is_named and _may_move(value, effects, uses, speller, analysis)
+        is_temporary = expressions.makes_object(value) or value.kind == kinds.FUNCTIONAL_CAST
+        if is_temporary and not method.is_const_method():
+            reference = "&&"
+    owner, qualifier = method.semantic_parent.type, "const " * method.is_const_method()
+    return Passed(
+        node,
+        None,
+        object_name(call) if call.uses(None) else "",
+        f"{qualifier}{speller.type(owner)} {reference}",
+        f"{qualifier}{types.identity(owner)} {reference}",
+        Code(code.written.prefixed("*"), shapes.pointee(code.shape)) if is_pointer else code,
+        effects,
+        code if is_steady else None,
+        is_pointer,
+    )
+
+
+def _argument(argument: Argument, speller: Speller, analysis: Analysis) -> Passed:
+    node, parameter = argument.value.node, argument.parameter.cursor
+    text = speller.code(argument.value) if argument.is_default else argument.value.text
+    code = Code(Expression(text, expressions.is_postfix(node)), shapes.Shaper().of(node))
+    effects = analysis.of_operand(node)
+    return Passed(
+        node,
+        argument.parameter,
+        as_written(parameter.spelling),
+        speller.type(parameter.type),
+        types.identity(parameter.type),
+        code,
+        effects,
+        _substitute(argument, code, effects, speller, analysis),
+    )
+
+
+def _substitute(
+    argument: Argument, code: Code, effects: Effects, speller: Speller, analysis: Analysis
+) -> Code | None:
+    value, declared = argument.value.node.unwrapped(), argument.parameter.cursor.type
+    uses, wanted = speller.call.uses(argument.parameter), types.referent(declared)
+    if wanted.get_canonical().is_volatile_qualified() or types.is_rvalue_reference(declared):
+        return None
+    is_exact = types.bare_identity(value.cursor.type) == types.bare_identity(wanted)
+    is_alias = types.is_reference(declared) and is_exact and expressions.is_place(value)
+    if is_alias and expressions.is_fixed_place(value):
+        return code if uses else None
+    is_only_read = types.is_scalar(wanted) and all(map(expressions.is_read, uses))
+    if not ((is_only_read or is_alias) and _may_move(value, effects, uses, speller, analysis)):
+        return None
+    if is_exact:
+        return code
+    # Otherwise a variable reads better than a cast at each use.
+    return code.cast(wanted, speller) if len(uses) < 2 and not types.is_pointer(wanted) else None
+
+
+def _may_move(
+    value: Node, effects: Effects, uses: list[Node], speller: Speller, analysis: Analysis
+) -> bool:
+    """Whether evaluating `value` at each use does what evaluating it first did, as cheaply."""
+    if effects.writes or not effects.commutes_with(analysis.of_function(speller.call.callee)):
+        return False
+    if value.kind in expressions.LITERALS:
+        return True
+    if value.kind in (kinds.NAME, kinds.THIS) or expressions.is_fixed_place(value):
+        return bool(uses)  # a variable that loses its only use would draw a warning
+    if lifetimes.may_dangle(value):  # at the use, its temporaries would end sooner
+        return False
+    return len(uses) == 1 and not any(outer.kind in kinds.LOOPS for outer in uses[0].ancestors())

@@ -1,0 +1,145 @@
+"""Build the planner's graph for a file: its own functions, and every body that they reach."""
+
+from __future__ import annotations
+
+import contextlib
+from collections import deque
+from dataclasses import dataclass
+
+from clang.cindex import Cursor, CursorKind
+
+from yalla_lsp.flow import kinds
+from yalla_lsp.flow.call_graph import Dispatch
+from yalla_lsp.flow.inlining import model
+from yalla_lsp.flow.program import Function, Program
+from yalla_lsp.flow.tree import Node, TooDeepError, read_tree
+from yalla_lsp.inline import declarations
+from yalla_lsp.inline.model import Request
+from yalla_lsp.inline.summaries import Site, Summaries, Summary
+
+_UNKNOWN = "?"  # stands for the target of every indirect call
+
+
+@dataclass(frozen=True)
+class Listed:
+    """A call that the user wrote."""
+
+    index: int  # among the graph's calls
+    caller: Cursor
+    site: Site
+    node: Node
+
+
+@dataclass(frozen=True)
+class Survey:
+    graph: model.Graph
+    listed: list[Listed]
+
+
+def survey(program: Program, request: Request) -> Survey:
+    return _Surveyor(program, request).run()
+
+
+class _Surveyor:
+    def __init__(self, program: Program, request: Request) -> None:
+        self._request = request
+        self._program = program
+        self._main = program.source(program.unit.spelling).path
+        self._reader = Summaries(self._program)
+        self._symbols: dict[Function, str] = {}
+        self._summaries: dict[Function, Summary] = {}
+        self._pending: deque[Function] = deque()
+        self._escaping: set[Function] = set()
+        self._calls: list[model.Call] = []
+        self._listed: list[Listed] = []
+
+    def run(self) -> Survey:
+        initializers = []
+        for cursor in declarations.own_definitions(self._program.unit):
+            if cursor.kind != CursorKind.VAR_DECL:
+                self._reach(self._program.function(cursor))
+                continue
+            with contextlib.suppress(TooDeepError):
+                tree = read_tree(cursor, self._program.source_of(cursor))
+                initializers.append((cursor, self._follow(self._reader.of_initializer(tree))))
+        while self._pending:
+            function = self._pending.popleft()
+            self._summaries[function] = self._follow(self._reader.of_function(function))
+
+        functions = []
+        for number, (cursor, summary) in enumerate(initializers):
+            if summary.sites:
+                symbol = f"initializer {number}"
+                size, time = round(summary.size), summary.time
+                functions.append(model.Function(symbol, size, time, runs_once=True))
+                self._add_calls(symbol, cursor, summary)
+        for function, summary in self._summaries.items():
+            functions.append(self._describe(function, summary))
+            self._add_calls(self._symbols[function], function.cursor, summary)
+        return Survey(model.Graph(tuple(functions), tuple(self._calls)), self._listed)
+
+    def _reach(self, function: Function) -> None:
+        if function not in self._symbols:
+            self._symbols[function] = f"{function.name}#{len(self._symbols)}"
+            if function.definition:
+                self._pending.append(function)
+
+    def _follow(self, summary: Summary) -> Summary:
+        for site in summary.sites:
+            if site.callee:
+                self._reach(site.callee)
+        for function in summary.mentioned:
+            self._reach(function)
+        self._escaping.update(summary.mentioned)
+        # A lambda that becomes a function pointer is called from nowhere that can be seen.
+        for node in filter(self._is_listed, summary.lambdas):
+            for method in node.cursor.type.get_methods():
+                if method.spelling == "operator()":
+                    self._reach(self._program.function(method))
+        return summary
+
+    def _describe(self, function: Function, summary: Summary) -> model.Function:
+        marks = declarations.attributes(function)
+        is_main = function.name == "main" and function.qualified_name == "main"
+        linkage = declarations.linkage(function, self._request.interposes and not is_main)
+        return model.Function(
+            self._symbols[function],
+            round(summary.size),
+            summary.time,
+            model.Linkage.INTERPOSABLE if "weak" in marks else linkage,
+            declared_inline=function.is_inline,
+            always_inline="always_inline" in marks,
+            noinline=bool(marks & {"noinline", "optnone", "naked"}),
+            flatten="flatten" in marks,
+            address_taken=function in self._escaping or function.cursor.is_virtual_method(),
+            cold="cold" in marks,
+            runs_once=is_main or bool(marks & {"constructor", "destructor"}),
+        )
+
+    def _add_calls(self, symbol: str, caller: Cursor, summary: Summary) -> None:
+        for site in summary.sites:
+            if site.node and self._is_listed(site.node):
+                self._listed.append(Listed(len(self._calls), caller, site, site.node))
+            target = site.callee if site.dispatch is Dispatch.DIRECT else None
+            callee = self._symbols[target] if target else _UNKNOWN
+            timing = site.frequency, site.size, site.time, site.loop_depth
+            self._calls.append(model.Call(symbol, callee, *timing, self._is_hinted(site)))
+
+    def _is_listed(self, node: Node) -> bool:
+        if node.source.path == self._main:
+            return True
+        return self._request.lists_headers and not node.cursor.location.is_in_system_header
+
+    def _is_hinted(self, site: Site) -> bool:
+        callee = self._summaries.get(site.callee) if site.callee else None
+        if not (callee and callee.revealing and site.callee and site.node):
+            return False
+        count = len(list(site.callee.cursor.get_arguments()))
+        arguments = site.node.operands[-count:] if count else []
+        return any(_is_known(a) for i, a in enumerate(arguments) if i in callee.revealing)
+
+
+def _is_known(argument: Node) -> bool:
+    value = argument.unwrapped()
+    is_function = value.kind == kinds.NAME and value.referenced.kind in kinds.FUNCTIONS
+    return is_function or argument.constant is not None

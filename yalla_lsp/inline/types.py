@@ -1,0 +1,90 @@
+"""Questions about C++ types that libclang does not answer in one call."""
+
+from __future__ import annotations
+
+import re
+
+from clang.cindex import Cursor, CursorKind, Type, TypeKind
+
+_REFERENCES = (TypeKind.LVALUEREFERENCE, TypeKind.RVALUEREFERENCE)
+_AGGREGATES = (TypeKind.RECORD, TypeKind.CONSTANTARRAY, TypeKind.INCOMPLETEARRAY)
+_QUALIFIERS = re.compile(r"^(?:const |volatile )+(?=[^*]*$|.*>$)|(?:const|volatile| )+$")
+# Unnamed types are spelled with their position, which an edit moves.
+_POSITION = re.compile(r":\d+:\d+\)")
+
+
+def is_reference(type_: Type) -> bool:
+    return type_.get_canonical().kind in _REFERENCES
+
+
+def is_rvalue_reference(type_: Type) -> bool:
+    return bool(type_.get_canonical().kind == TypeKind.RVALUEREFERENCE)
+
+
+def is_class(type_: Type) -> bool:
+    return bool(type_.get_canonical().kind == TypeKind.RECORD)
+
+
+def is_pointer(type_: Type) -> bool:
+    return bool(type_.get_canonical().kind == TypeKind.POINTER)
+
+
+def is_void(type_: Type) -> bool:
+    return bool(type_.get_canonical().kind == TypeKind.VOID)
+
+
+def is_scalar(type_: Type) -> bool:
+    return type_.get_canonical().kind not in (*_REFERENCES, *_AGGREGATES, TypeKind.VOID)
+
+
+def referent(type_: Type) -> Type:
+    return type_.get_canonical().get_pointee() if is_reference(type_) else type_
+
+
+def identity(type_: Type) -> str:
+    """Equal for equal types."""
+    return _POSITION.sub(")", type_.get_canonical().spelling)
+
+
+def bare_identity(type_: Type) -> str:
+    """As `identity`, without a reference or an outer `const` or `volatile`."""
+    canonical = referent(type_).get_canonical()
+    is_qualified = canonical.is_const_qualified() or canonical.is_volatile_qualified()
+    return _QUALIFIERS.sub("", identity(canonical)) if is_qualified else identity(canonical)
+
+
+def element(type_: Type) -> Type:
+    type_ = type_.get_canonical()
+    while type_.kind == TypeKind.CONSTANTARRAY:
+        type_ = type_.get_array_element_type().get_canonical()
+    return type_
+
+
+def subobjects(record: Type) -> list[Type]:
+    """The types of the bases and members that are classes."""
+    types = (element(part.type) for part in (*record.get_bases(), *record.get_fields()))
+    return [type_ for type_ in types if type_.kind == TypeKind.RECORD]
+
+
+class Destructors:
+    """The destructors that do something."""
+
+    def __init__(self) -> None:
+        self._found: dict[int, Cursor | None] = {}
+
+    def of(self, type_: Type) -> Cursor | None:
+        record = element(type_)
+        if record.kind != TypeKind.RECORD:
+            return None
+        key = record.data[0] & ~0xF  # the low bits hold the qualifiers
+        if key not in self._found:
+            self._found[key] = self._find(record)
+        return self._found[key]
+
+    def _find(self, record: Type) -> Cursor | None:
+        if record.is_pod():
+            return None
+        found = next((m for m in record.get_methods() if m.kind == CursorKind.DESTRUCTOR), None)
+        if found is None or not found.is_default_method():
+            return found
+        return found if any(self.of(part) for part in subobjects(record)) else None

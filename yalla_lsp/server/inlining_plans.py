@@ -1,0 +1,87 @@
+"""Each open file's latest inlining plan, so that no request waits for a parse."""
+
+from __future__ import annotations
+
+import bisect
+import dataclasses
+from dataclasses import dataclass
+
+from yalla_lsp.flow.inlining.model import Algorithm
+from yalla_lsp.inline import actions
+from yalla_lsp.inline.model import FilePlan, PlannedCall
+from yalla_lsp.project.settings import load_settings
+from yalla_lsp.server.positions import Buffer
+from yalla_lsp.server.session import Session
+
+Span = tuple[int, int]
+
+
+@dataclass(frozen=True)
+class View:
+    """A plan seen from a later text. Calls outside what has changed keep their decisions."""
+
+    plan: FilePlan
+    shows_hints: bool
+    planned_text: str
+    same_until: int  # in the planned text, as is `same_from`
+    same_from: int
+    shift: int = 0
+
+    def of(self, text: str) -> View:
+        old = self.planned_text
+        prefix = _common_length(old, text)
+        suffix = _common_length(old[prefix:][::-1], text[prefix:][::-1])
+        return dataclasses.replace(
+            self, same_until=prefix, same_from=len(old) - suffix, shift=len(text) - len(old)
+        )
+
+    def calls(self, start: int, end: int) -> list[tuple[PlannedCall, Span]]:
+        """Those whose name touches this part of the later text, and where that name now is."""
+        found = []
+        for call in self.plan.calls:
+            first, last = call.place.name_span
+            if last > self.same_until:
+                if first < self.same_from:
+                    continue
+                first, last = first + self.shift, last + self.shift
+            if first <= end and start <= last:
+                found.append((call, (first, last)))
+        return found
+
+    def is_changed(self, start: int, end: int) -> bool:
+        has_changes = self.same_until < self.same_from or self.shift
+        return bool(has_changes and start <= self.same_from + self.shift and self.same_until <= end)
+
+
+class Plans:
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        self._views: dict[str, View] = {}
+
+    def update(self, buffer: Buffer, uri: str) -> list[None]:
+        session, text = self._session, buffer.text
+        command, settings = session.compile_command(uri), load_settings(session.path(uri)).inline
+        request = actions.request_for(command, settings, Algorithm.GREEDY)
+        plan = actions.plan_file(session.worker, command, text, request)
+        previous = self._views.get(uri)
+        # Half-typed code hides calls, so the last good plan says more.
+        if plan.first_error and previous and not previous.plan.first_error:
+            plan, text = previous.plan, previous.planned_text
+        if session.is_open(uri):
+            self._views[uri] = View(plan, settings.hints, text, len(text), len(text))
+        if settings.hints or (previous and previous.shows_hints):
+            session.has_news.set()
+        return []
+
+    def view(self, buffer: Buffer, uri: str) -> View | None:
+        view = self._views.get(uri)
+        return view.of(buffer.text) if view and view.planned_text != buffer.text else view
+
+    def forget(self, uri: str) -> None:
+        self._views.pop(uri, None)
+
+
+def _common_length(first: str, second: str) -> int:
+    """By halving, as comparing slices is far faster than stepping through characters."""
+    lengths = range(1, min(len(first), len(second)) + 1)
+    return bisect.bisect(lengths, False, key=lambda length: not second.startswith(first[:length]))
