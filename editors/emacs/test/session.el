@@ -56,6 +56,6 @@
 (await-diagnostic "ms before")
 
 (find-file "mixer.cpp")
-(fix "prefetch" "Insert prefetch for right")
 (fix "yield" "Add yield here")
+(fix "prefetch" "Insert prefetch for right")
 (eglot-shutdown (eglot-current-server))

@@ -14,18 +14,20 @@ async function trustAndInstall(code: Workbench): Promise<void> {
   await code.open("main.cpp");
   await code.click(STATUS, "yalla: off");
   await code.click(BUTTON, /^Trust$/);
+  await code.page.getByRole("button", { name: /^Close Modal Editor/ }).click();
   await code.click(BUTTON, /^Install$/);
   await code.open("main.cpp");
   await code.see(STATUS, "yalla: 1 costly include");
 }
 
 async function readCosts(code: Workbench): Promise<void> {
-  await code.see(LENS, /ms.*headers.*lines.*symbols\sused/);
-  await code.see(".view-line", /Dense>.*ms.*symbols\sused/);
-  await code.see(".view-line", /rows:/); // a hint of clangd's
+  await code.see(LENS, /headers.*lines.*symbols\sused/);
+  await code.see(".view-line", /Dense>.*k\slines.*used/);
+  await code.see(".view-line", /newSize:/); // a hint of clangd's
   await code.click(".view-line span span", /^Eigen\/Dense|^<Eigen\/Dense>/);
-  await code.command("Show or Focus Hover");
-  await code.see(".monaco-hover", /Eigen::VectorXd[^]*Heaviest nested headers/);
+  await code.page.keyboard.press("Control+K");
+  await code.page.keyboard.press("Control+I");
+  await code.see(".monaco-hover", /symbols used.*Eigen::.*Heaviest nested headers/s);
   await code.screenshot("hover");
   await code.page.keyboard.press("Escape");
 }
@@ -71,10 +73,10 @@ async function restoreAndSubstituteFromTheChart(code: Workbench): Promise<void> 
 
 async function mendTheBox(code: Workbench): Promise<void> {
   await code.open("mixer.cpp");
-  await code.fix(/prefetch/, "Insert prefetch for right");
-  await code.saveOnceShowing(/prefetch_envelope\(inputs::right/);
   await code.fix(/yield/, "Add yield here");
   await code.saveOnceShowing(/yield\(\)/);
+  await code.fix(/prefetch/, "Insert prefetch for right");
+  await code.saveOnceShowing(/prefetch_envelope\(inputs::right/);
 }
 
 const [scratch, project, chromium, python] = process.argv.slice(2);

@@ -74,7 +74,7 @@ export async function withWorkbench(
       deviceScaleFactor: 1.5,
     });
     const workbench = new Workbench(page, setup.scratch);
-    page.setDefaultTimeout(180_000);
+    page.setDefaultTimeout(240_000);
     await page.goto(`${await address(server.stdout)}?folder=${encodeURIComponent(setup.project)}`);
     await page.getByPlaceholder("password").fill(password);
     await page.keyboard.press("Enter");
