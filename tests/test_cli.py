@@ -28,6 +28,8 @@ def test_round_trip_keeps_every_byte(gcc_project, form):
     path = project.root / project.source
     for _ in range(2):
         assert "substituted: " in project.substitute("cstdio")
+        project.launch()
+        assert project.route.startswith("substituted")
     assert path.read_bytes().count(b"// yalla: substitute") == 1
     path.write_bytes(path.read_bytes().replace(b"%d", b"<%d>"))
     assert project.launched().output == "<3>\n"

@@ -126,6 +126,36 @@ def test_vendored_header_and_packing(project):
     assert project.route.startswith("substituted")
 
 
+LAYOUTS = {
+    "include at the end": MAIN + '#include "tail.inc"\n',
+    "include in an array": MAIN.replace(
+        "int m", 'int table[] = {\n#include "table.inc"\n};\nint m'
+    ),
+    "include in extern C": MAIN.replace("int m", 'extern "C" {\n#include <fcntl.h>\n}\nint m'),
+    "all in a conditional": f"#if 1\n{MAIN}#else\n#include <missing>\nint main() {{}}\n#endif\n",
+    "in the second branch": f"#if 0\n#include <missing>\nint main() {{}}\n#else\n{MAIN}#endif\n",
+}
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_includes_anywhere(project, layout):
+    project.write("tail.inc", "int tail() { show(5); return 0; }\nint started = tail();\n")
+    project.write("table.inc", "1, 2")
+    substitute(project, LAYOUTS[layout]).edit("show(LEVEL);", "show(3);\n")
+    assert project.launched() == project.plain()
+    assert project.route.startswith("substituted")
+    project.edit("5", "6", "tail.inc")
+    assert project.launched() == project.plain()
+
+
+def test_late_include_that_would_be_read_twice(project):
+    project.write("once.hpp", "#pragma once\n#undef LEVEL\n#define LEVEL 7\n")
+    late = '#undef LEVEL\n#define LEVEL 8\nnamespace {\n#include "once.hpp"\n}\nint m'
+    substitute(project, MAIN.replace("int m", f'#include "once.hpp"\n{late}'))
+    project.edit("show(LEVEL);", "show(LEVEL + 1);")
+    assert project.launched().output == "v9 v9 "
+
+
 @pytest.mark.parametrize("construct", ["__TIME__[0] > 0", "sizeof(__BASE_FILE__)"])
 def test_unhandled_construct_is_named(gcc_project, construct):
     substitute(gcc_project, MAIN.replace("LEVEL", construct))

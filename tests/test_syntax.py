@@ -24,6 +24,7 @@ DECLARATIONS = [
     ("typedef void (*Callback)(int);", Kind.ALIAS, "Callback"),
     ('const char* s = R"x(}";)x";', Kind.VARIABLE, "s"),
     ("auto l = [] { return 1'000; };", Kind.VARIABLE, "l"),
+    ("template <class A> if_<A::n>=2, A>::type f(A) {}", Kind.FUNCTION, "f"),
     ("char (&array_of(int))[2] { throw 0; }", Kind.OTHER, None),
     ('namespace n { extern "C" { int c(); } }', Kind.NAMESPACE, "n"),
 ]

@@ -41,7 +41,7 @@ class CompileCommand:
         self.inputs: list[str] = []
         self.compiles_only = False
         self._output = ""
-        for option in _options(_expand_response_files(arguments[1:], directory)):
+        for option in _options(_without_pch(_expand_response_files(arguments[1:], directory))):
             if option[0] == "-o":
                 self._output = option[-1]
             elif option[0] == "-c":
@@ -95,7 +95,8 @@ class CompileCommand:
         if os.sep in self.compiler:
             candidates = [self.resolve(self.compiler)]
         else:
-            candidates = [self.resolve(os.path.join(d, self.compiler)) for d in os.get_exec_path()]
+            folders = os.environ.get("PATH", os.defpath).split(os.pathsep)
+            candidates = [self.resolve(os.path.join(folder, self.compiler)) for folder in folders]
         return next((c for c in candidates if os.path.isfile(c) and os.access(c, os.X_OK)), None)
 
 
@@ -111,6 +112,17 @@ def _options(arguments: list[str]) -> list[Option]:
         elif argument != "--":
             options.append((argument,))
     return options
+
+
+def _without_pch(arguments: list[str]) -> list[str]:
+    """CMake gives clang a precompiled header and then its text. The text alone means the same."""
+    if "-include-pch" in arguments:
+        start = arguments.index("-include-pch") - 1
+        match arguments[start : start + 8]:
+            case ["-Xclang", _, "-Xclang", compiled, "-Xclang", "-include", "-Xclang", header]:
+                if compiled == f"{header}.pch":
+                    return [*arguments[:start], "-include", header, *arguments[start + 8 :]]
+    return arguments
 
 
 def _expand_response_files(arguments: list[str], directory: str) -> list[str]:

@@ -31,7 +31,7 @@ def pairs(unit: Unit) -> Iterator[tuple[Declaration, Declaration]]:
         written_at.setdefault(extent, []).append(written)
     expanded_at: dict[tuple[int, int], list[Declaration]] = {}
     for found in unit.definitions:
-        if found.start >= unit.body_start:
+        if unit.is_in_body(found):
             extent = _line(unit, found.body), _line(unit, found.end - 1)
             expanded_at.setdefault(extent, []).append(found)
 

@@ -68,6 +68,11 @@ class Conditional:
 
 
 @dataclass(frozen=True)
+class OpenConditional:
+    """A branch that is taken, for text that follows to close."""
+
+
+@dataclass(frozen=True)
 class ForceEmission:
     """Make the compiler emit a symbol that it would otherwise only inline."""
 
@@ -95,6 +100,7 @@ Item = (
     | Include
     | Pragma
     | Conditional
+    | OpenConditional
     | ForceEmission
     | Use
 )
@@ -142,6 +148,8 @@ class _Printer:
                 yield "#else"
                 yield from self.lines(otherwise)
                 yield "#endif"
+            case OpenConditional():
+                yield "#if 1"
             case ForceEmission(symbol, is_function):
                 self.aliases += 1
                 name = f"yalla_wrapper_{self.aliases}"

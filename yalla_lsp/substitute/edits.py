@@ -23,7 +23,9 @@ def split_off_body(snapshot: Snapshot, source: str) -> str:
     if body == snapshot["body"]:
         return body
     if "#" in body and re.search(r"#\s*(?:/\*|include|import|line\b|\d|pragma\s+\w+_macro)", body):
-        raise Miss("there is a new #include or #line")
+        old, new = (re.findall(r"#(?:\\\r?\n|.)*", text) for text in (snapshot["body"], body))
+        if old != new:
+            raise Miss("there is a new #include or #line, or one may now be read differently")
     if body.count("\r") != body.count("\r\n"):
         raise Miss("a line ends in a bare CR")
     for name in snapshot["whole_file_macros"]:
@@ -150,7 +152,7 @@ class Revision:
             has_moved = line_shift != 0 or (
                 has_moved and "\n" not in old[matched : function["start"]]
             )
-            if has_moved and function["is_replaceable"]:
+            if has_moved and function["is_replaceable"] and function["knows_its_lines"]:
                 self.dirty.add(number)
             old_text = old[function["body"] : function["end"]]
             if not new.startswith(old_text, function["body"] + shift):

@@ -96,7 +96,7 @@ class Fitting:
         """Raises `UnsupportedError`, `ToolError` or `Miss` if the file cannot be substituted."""
         if not any(function.is_replaceable for function in self._functions):
             raise UnsupportedError(
-                f"{self._unit.command.source} has no plain function below its last #include"
+                f"{self._unit.command.source} has no plain function below its includes"
             )
         self._progress("Compiling the wrappers and the lightweight header")
         forced = self._plan.wrapped

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+
 from yalla_lsp.project.command import SOURCE_SUFFIXES, CompileCommand
 
 _UNSUPPORTED = {
@@ -56,7 +58,8 @@ def is_cpp_source(command: CompileCommand) -> bool:
 
 def identity(command: CompileCommand) -> list[str]:
     """All of a command that bears on the object it writes."""
-    return [command.directory, command.compiler, command.source, *plain(command)]
+    compiler = command.compiler_path() or command.compiler  # ccache passes the full path
+    return [command.directory, compiler, command.source, *plain(command)]
 
 
 def as_launched(command: CompileCommand, source: str) -> CompileCommand:
@@ -90,6 +93,11 @@ def for_preprocessed(command: CompileCommand) -> list[str]:
 def for_body(command: CompileCommand) -> list[str]:
     """For compiling against a header that already holds the forced includes."""
     return lenient(command, (*_FORCED_INCLUDES, "-x"))
+
+
+def as_if_beside(command: CompileCommand) -> list[str]:
+    """Lets a copy of the source find the headers that lie beside the original."""
+    return ["-iquote", os.path.dirname(command.source) or os.curdir]
 
 
 def for_splicing(command: CompileCommand, is_clang: bool) -> list[str]:

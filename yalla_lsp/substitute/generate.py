@@ -19,7 +19,7 @@ from yalla_lsp.objects.elf import UnsupportedObjectError
 from yalla_lsp.project import files
 from yalla_lsp.project.command import CompileCommand
 from yalla_lsp.project.toolchain import ToolError, identify, run
-from yalla_lsp.substitute import flags, header, inputs, recompile, stamps
+from yalla_lsp.substitute import cpp, flags, header, inputs, recompile, stamps
 from yalla_lsp.substitute import snapshot as snapshots
 from yalla_lsp.substitute.census import Census
 from yalla_lsp.substitute.edits import Revision, split_off_body
@@ -27,7 +27,7 @@ from yalla_lsp.substitute.fitting import Fitting, precompile
 from yalla_lsp.substitute.marks import without_marks
 from yalla_lsp.substitute.snapshot import Miss
 from yalla_lsp.substitute.unit import WHOLE_FILE_MACROS, Unit, UnsupportedError
-from yalla_lsp.syntax.lexer import words
+from yalla_lsp.syntax.lexer import tokens, words
 
 if TYPE_CHECKING:
     from yalla_lsp.substitute.snapshot import Snapshot
@@ -126,6 +126,8 @@ class _Generation:
 
         with self._noting_failure(snapshot):
             unit.check_split()
+            if unit.has_late_includes:
+                self._check_late_includes(unit, snapshot)
             with self._noting_failure(snapshot):
                 self._substitute(unit, census.result(), snapshot)
             if with_spare or not snapshot["substitution"]:
@@ -139,6 +141,20 @@ class _Generation:
         except _CANNOT_SUBSTITUTE as error:
             raise_if_disk_is_full(error)
             snapshot["reason"] = snapshot["reason"] or str(error)
+
+    def _check_late_includes(self, unit: Unit, snapshot: Snapshot) -> None:
+        """Away from the source and its preamble, they may be found or guarded differently."""
+        macros, body = self._folder / "macros.hpp", self._folder / "body.cpp"
+        macros.write_bytes(cpp.render(header.with_macros(unit, [])))
+        body.write_bytes(recompile.standalone(self._command, snapshot, unit.body))
+        options = [*flags.as_if_beside(self._command), *flags.for_body(self._command)]
+        arguments = [*options, "-w", "-E", "-include", str(macros), str(body)]
+        apart = run([self._command.compiler, *arguments], self._command.directory).stdout
+        if tokens(apart.decode("latin-1")) != tokens(unit.text[unit.body_start :]):
+            raise UnsupportedError(
+                f"an #include below line {unit.first_body_line} of {self._command.source} "
+                "cannot be read apart from those above"
+            )
 
     def _take_census(self, unit: Unit) -> Census:
         if used := unit.macros_that_reach("__DATE__", "__TIME__") & set(words(unit.body)):

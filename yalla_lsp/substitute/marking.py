@@ -56,9 +56,7 @@ def restore(text: str, include: Directive) -> list[Edit]:
     if note := _note(text, include):
         edits.append(Edit(include.operand_start, note.end(), note[1]))
     if found := _mark(text, include):
-        # Only the one space that marking added: any other is the user's.
-        comment = found.start() + found[0].index("//")
-        edits.append(Edit(comment - (text[comment - 1] == " "), found.end(), ""))
+        edits.append(Edit(found.start(), found.end(), ""))
     return edits
 
 

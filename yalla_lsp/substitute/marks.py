@@ -10,7 +10,8 @@ from yalla_lsp.project.files import read_text
 
 MARK = "// yalla: substitute"
 REPLACEMENT_NOTE = "/* yalla: replaces "
-MARK_PATTERN = re.compile(r"[ \t]*//[ \t]*yalla:[ \t]*substitute\b")
+# With the one space that marking adds: any other is the user's.
+MARK_PATTERN = re.compile(r" ?//[ \t]*yalla:[ \t]*substitute\b")
 
 
 def without_marks(text: str) -> str:

@@ -6,6 +6,7 @@ already, and the worker exits when no request is left.
 
 from __future__ import annotations
 
+import contextlib
 import fcntl
 import marshal
 import os
@@ -14,9 +15,13 @@ import sys
 from yalla_lsp.project import files
 from yalla_lsp.project.command import CompileCommand
 from yalla_lsp.substitute import snapshot as snapshots
+from yalla_lsp.substitute.stamps import stamp
 
 _REQUEST = "request"
 _NOTE = "note"
+
+# An edit to a shared header outdates every snapshot. The rest wait until their own file is edited.
+MAX_WAITING_REFRESHES = 16
 
 
 def request(command: CompileCommand, reason: str) -> None:
@@ -25,8 +30,11 @@ def request(command: CompileCommand, reason: str) -> None:
     cache = os.path.dirname(entry)
     files.create_entry(entry)
     files.replace_file(os.path.join(entry, _NOTE), os.fsencode(reason))
+    edited = os.stat(command.source_path).st_mtime_ns
     asked = (snapshots.origin(entry), command.arguments(), command.directory)
     files.replace_file(os.path.join(entry, _REQUEST), marshal.dumps(asked))
+    with contextlib.suppress(FileNotFoundError):  # a worker was quicker
+        os.utime(os.path.join(entry, _REQUEST), ns=(edited, edited))
     if not is_busy(cache):
         # The build tool waits until every pipe it handed out is closed.
         silence = [(os.POSIX_SPAWN_OPEN, fd, os.devnull, os.O_RDWR, 0) for fd in (0, 1, 2)]
@@ -58,8 +66,10 @@ def _try_lock(descriptor: int) -> bool:
 
 
 def _pending(cache: str) -> list[str]:
+    """The most recently edited file first: a request has the time of its source."""
     entries = (os.path.join(cache, name) for name in os.listdir(cache))
-    return [entry for entry in entries if is_pending(entry) and not os.path.islink(entry)]
+    waiting = {e: stamp(os.path.join(e, _REQUEST)) for e in entries if not os.path.islink(e)}
+    return [e for _, e in sorted((-found[1], e) for e, found in waiting.items() if found)]
 
 
 def _work(cache: str) -> None:
@@ -67,8 +77,11 @@ def _work(cache: str) -> None:
     while _pending(cache):
         with open(files.open_own(os.path.join(cache, "worker.lock")), "wb") as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)
-            for entry in _pending(cache):
-                _serve(entry)
+            while waiting := _pending(cache):
+                refreshes = [e for e in waiting if os.path.exists(os.path.join(e, snapshots.NAME))]
+                for entry in refreshes[MAX_WAITING_REFRESHES:]:
+                    os.unlink(os.path.join(entry, _REQUEST))
+                _serve(waiting[0])
 
 
 def _serve(entry: str) -> None:
@@ -85,8 +98,11 @@ def _serve(entry: str) -> None:
             return
         command = CompileCommand(arguments, directory)
         previous = snapshots.load(entry)
-        if not (previous and previous["precompiled"] and is_current(command, previous)):
-            generate(command, with_spare=previous is not None)
+        if not (previous and is_current(command, previous)):
+            source = files.read_text(command.source_path)
+            # The spare pays only for a file that is being worked on.
+            is_edited = previous is not None and not source.endswith(previous["body"])
+            generate(command, with_spare=is_edited or bool(previous and previous["precompiled"]))
             cache.trim(os.path.dirname(entry))
     except (YallaError, OSError, ValueError, EOFError) as error:
         files.replace_file(os.path.join(entry, _NOTE), os.fsencode(str(error)))

@@ -77,6 +77,14 @@ def check_current(command: CompileCommand, snapshot: Snapshot) -> None:
         raise StaleError(change)
 
 
+def standalone(command: CompileCommand, snapshot: Snapshot, body: str) -> bytes:
+    """A file that needs only a generated header, and claims the body's place in the source."""
+    name = os.fsencode(command.source).decode("latin-1")
+    quoted = name.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n")
+    first_line = snapshot["preamble"].count("\n") + 1
+    return f'{snapshot["prologue"]}#line {first_line} "{quoted}"\n{body}'.encode("latin-1")
+
+
 def start_patch(
     command: CompileCommand, snapshot: Snapshot, header: str, revision: Revision
 ) -> Job:
@@ -171,17 +179,13 @@ class Job:
         stem = os.path.join(os.path.dirname(header), os.urandom(6).hex())
         self._source, self._object, self._log = f"{stem}.cpp", f"{stem}.o", f"{stem}.log"
         self._pid = 0
-        name = os.fsencode(command.source).decode("latin-1")
-        quoted = name.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n")
-        first_line = snapshot["preamble"].count("\n") + 1
         with open(self._source, "wb") as file:
-            file.write(
-                f'{snapshot["prologue"]}#line {first_line} "{quoted}"\n{text}'.encode("latin-1")
-            )
+            file.write(standalone(command, snapshot, text))
+        prefix_map = f"-fdebug-prefix-map={self._source}={command.source}"
         self._arguments = [
-            *(command.compiler, *options, *flags.colour(command)),
+            *(command.compiler, *flags.as_if_beside(command), *options, *flags.colour(command)),
             *flags.use_precompiled(header, snapshot["is_clang"]),
-            *(f"-fdebug-prefix-map={self._source}={command.source}",) * ("=" not in stem + name),
+            *[prefix_map] * (prefix_map.count("=") == 2),
             *("-c", self._source, "-o", self._object),
         ]
         if command.directory != os.getcwd():
@@ -189,7 +193,8 @@ class Job:
 
     def __enter__(self) -> Job:
         log = (os.POSIX_SPAWN_OPEN, 2, self._log, os.O_WRONLY | os.O_CREAT, 0o600)
-        environment = {**os.environb, b"LANGUAGE": b"en"}
+        # The compiler may be a link to ccache, which would only store what is never asked again.
+        environment = {**os.environb, b"LANGUAGE": b"en", b"CCACHE_DISABLE": b"1"}
         self._pid = os.posix_spawnp(
             self._arguments[0], self._arguments, environment, file_actions=[log]
         )

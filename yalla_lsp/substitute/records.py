@@ -11,32 +11,28 @@ from yalla_lsp.objects import elf
 from yalla_lsp.objects.names import exported_by
 from yalla_lsp.objects.splice import index_base
 from yalla_lsp.project.toolchain import run
-from yalla_lsp.substitute import diagnostics
 from yalla_lsp.substitute.as_written import is_macro_call
 from yalla_lsp.substitute.census import Census
 from yalla_lsp.substitute.effects import Effects
 from yalla_lsp.substitute.header import EXPAND_AND_DROP, prototype
+from yalla_lsp.substitute.positions import Positions
 from yalla_lsp.substitute.unit import Unit
 from yalla_lsp.substitute.user_functions import UserFunction
 from yalla_lsp.syntax.declarations import Declaration, Kind, walk
-from yalla_lsp.syntax.lexer import LineIndex, words
+from yalla_lsp.syntax.lexer import words
 
 if TYPE_CHECKING:
     from yalla_lsp.substitute.snapshot import Function, Substitution
-
-_POSITION_BUILTINS = re.compile(r"__builtin_(?:LINE|source_location)")
 
 
 def function_records(
     unit: Unit, census: Census, functions: list[UserFunction], warnings: str
 ) -> list[Function]:
     numbers = {function: number for number, function in enumerate(functions)}
-    pinned = _PinnedLines(unit, census, functions, warnings)
+    positions = Positions(unit, census, functions, warnings)
     records: list[Function] = []
     for function, following in zip(functions, [*functions[1:], None], strict=False):
-        written, end = function.written, len(unit.body)
-        if following:
-            end = following.written.body if following.is_replaceable else following.written.end
+        written = function.written
         records.append(
             {
                 "name": "::".join((*function.definition.qualifiers, function.definition.names[0])),
@@ -47,7 +43,8 @@ def function_records(
                 "prototype": _stand_in(unit, written),
                 "is_replaceable": function.is_replaceable,
                 "stays_inline": function.stays_inline,
-                "precedes_pinned_code": pinned.between(written.end, end),
+                "knows_its_lines": positions.are_in(function),
+                "precedes_pinned_code": positions.are_between(function, following),
                 "entries": function.preserved,
                 "owned": sorted(function.owned),
                 "inliners": [numbers[f] for f in function.inliners if f.is_replaceable],
@@ -130,35 +127,3 @@ def _warned_if_unused(unit: Unit) -> dict[str, int]:
         for name in d.names
     )
     return {name: counts[name] for name in private if name in counts}
-
-
-class _PinnedLines:
-    """Lines whose numbers are built into the wrappers, outside any replaceable function."""
-
-    def __init__(
-        self, unit: Unit, census: Census, functions: list[UserFunction], warnings: str
-    ) -> None:
-        self._body = unit.body
-        self._index = LineIndex(unit.body, unit.first_body_line)
-        self._macros = unit.macros_that_reach("__LINE__")
-        self._any_call_may_ask = bool(_POSITION_BUILTINS.search(unit.text))
-        parsed = diagnostics.parse(warnings, unit.command.source)
-        self._lines = {line for warning in parsed for line in warning.mentioned_lines}
-        for function in functions:
-            if function.is_replaceable:
-                written = function.written
-                own = range(self._index.line(written.start), self._index.line(written.end) + 1)
-                self._lines -= {warning.line for warning in parsed if warning.line in own}
-        if unit.command.has("-g", "-fsanitize"):
-            replaceable = {f.definition for f in functions if f.is_replaceable}
-            fixed = (d for d in census.instances.keys() - replaceable if d.start >= unit.body_start)
-            self._lines.update(unit.preprocessed.place(d.body).line for d in fixed)
-
-    def between(self, start: int, end: int) -> bool:
-        text = self._body[start:end]
-        lines = range(self._index.line(start), self._index.line(end) + 1)
-        return (
-            not self._lines.isdisjoint(lines)
-            or not self._macros.isdisjoint(words(text))
-            or (self._any_call_may_ask and (";" in text or "}" in text))
-        )

@@ -34,6 +34,7 @@ if TYPE_CHECKING:
         prototype: str  # stands in for it while it is unchanged
         is_replaceable: bool
         stays_inline: bool
+        knows_its_lines: bool  # so that it is compiled again when it moves
         precedes_pinned_code: bool  # the text up to the next one may not change lines
         entries: list[str]  # symbols that a new version must define
         owned: list[str]  # symbols that an edit makes stale
@@ -73,6 +74,7 @@ if TYPE_CHECKING:
         fast_seconds: float
 
 
+NAME = "snapshot"
 LAUNCHED = "launched"  # in an entry; touched after each compile through the launcher
 
 _FORMAT = f"yalla 1 {sys.implementation.cache_tag} ".encode()
@@ -90,7 +92,7 @@ def entry_directory(command: CompileCommand) -> str:
 
 def load(entry: str) -> Snapshot | None:
     try:
-        with open(os.path.join(entry, "snapshot"), "rb") as file:
+        with open(os.path.join(entry, NAME), "rb") as file:
             head, payload = file.readline(), file.read()
         is_ours = head == _head(payload, entry)
     except OSError:
@@ -100,7 +102,7 @@ def load(entry: str) -> Snapshot | None:
 
 def store(entry: str, snapshot: Snapshot) -> None:
     payload = marshal.dumps(dict(snapshot))
-    files.replace_file(os.path.join(entry, "snapshot"), _head(payload, entry), payload)
+    files.replace_file(os.path.join(entry, NAME), _head(payload, entry), payload)
 
 
 def origin(entry: str) -> bytes:

@@ -1,6 +1,6 @@
 """A source file as the user's compiler sees it, split into its preamble and its body.
 
-The preamble runs through the last `#include`, and is what the lightweight header stands
+The preamble runs through the includes, and is what the lightweight header stands
 for. The body is the rest: the text that the user edits.
 """
 
@@ -16,9 +16,9 @@ from yalla_lsp.errors import YallaError
 from yalla_lsp.project import toolchain
 from yalla_lsp.project.command import CompileCommand
 from yalla_lsp.project.files import read_text
-from yalla_lsp.substitute import flags
-from yalla_lsp.syntax import directives
+from yalla_lsp.substitute import flags, split
 from yalla_lsp.syntax.declarations import Declaration, Kind, NestingError, scan, walk
+from yalla_lsp.syntax.directives import INCLUDE_KEYWORDS, directives
 from yalla_lsp.syntax.lexer import UnbalancedError, words
 from yalla_lsp.syntax.preprocessed import Macro, Preprocessed
 
@@ -58,8 +58,12 @@ class Unit:
             _DEFINITION.findall(final_macros.result().stdout.decode("latin-1"))
         )
 
-        preamble_end = directives.preamble_end(self.source)
-        self.preamble, self.body = self.source[:preamble_end], self.source[preamble_end:]
+        try:
+            declarations = self.declarations
+        except UnsupportedError:  # `check_split` reports it
+            declarations = []
+        end, self.open_conditionals = split.find(self.source, self.preprocessed, declarations)
+        self.preamble, self.body = self.source[:end], self.source[end:]
         self.first_body_line = self.preamble.count("\n") + 1
         self.body_start = self.preprocessed.offset_of_line(self.first_body_line)
 
@@ -74,7 +78,10 @@ class Unit:
             if declaration.start < self.body_start < declaration.end:
                 where = self.preprocessed.place(declaration.start)
                 raise UnsupportedError(f"the declaration at {where} has an #include inside it")
-        for literal in _CLOCK_TEXT.finditer(self.text, 0, self.body_start):
+        for literal in _CLOCK_TEXT.finditer(self.text):
+            is_in_body = literal.start() >= self.body_start
+            if is_in_body and self.preprocessed.is_in_main_file(literal.start()):
+                continue  # a precompiled header still works
             where = self.preprocessed.place(literal.start())
             if literal[0] not in read_text(self.command.resolve(where.path)):
                 raise UnsupportedError(f"{where} uses the date or time of the compile")
@@ -94,6 +101,15 @@ class Unit:
     def definitions(self) -> list[Declaration]:
         """Every function that has a body, in order."""
         return [d for d in walk(self.declarations) if d.kind is Kind.FUNCTION and d.body]
+
+    @cached_property
+    def has_late_includes(self) -> bool:
+        return any(d.keyword in INCLUDE_KEYWORDS for d in directives(self.body))
+
+    def is_in_body(self, declaration: Declaration) -> bool:
+        """Whether the user wrote it there: a late include does not count."""
+        start = declaration.start
+        return start >= self.body_start and self.preprocessed.is_in_main_file(start)
 
     @property
     def preamble_declarations(self) -> list[Declaration]:
@@ -152,18 +168,10 @@ class Unit:
 
     def counter_after_preamble(self) -> int:
         command = self.command
-        beside = ["-iquote", os.path.dirname(command.source_path)]
-        arguments = [
-            command.compiler,
-            *beside,
-            *flags.lenient(command),
-            "-E",
-            "-P",
-            "-x",
-            "c++",
-            "-",
-        ]
-        probe = f"{self.preamble}\n__COUNTER__\n".encode("latin-1")
+        options = [*flags.as_if_beside(command), *flags.lenient(command)]
+        arguments = [command.compiler, *options, "-E", "-P", "-x", "c++", "-"]
+        closing = "#endif\n" * self.open_conditionals
+        probe = f"{self.preamble}\n{closing}__COUNTER__\n".encode("latin-1")
         return int(toolchain.run(arguments, command.directory, probe).stdout.split()[-1])
 
     def _macro_table(self, wanted: Callable[[Macro], bool]) -> dict[str, Macro]:

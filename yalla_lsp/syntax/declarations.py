@@ -223,7 +223,7 @@ class _Scanner:
             if token.text == "<":
                 depth += recent[-1] in self.templates or recent[-2] == "template"
             elif token.text == ">":
-                depth -= not self.text.startswith("= ", token.end) or recent[-1][-1:] in ">*&"
+                depth -= not _GREATER_OR_EQUAL.match(self.text, token.start)
             elif token.text == "{":
                 self._skip_braces(token)
                 if recent[-1] in ("(", "const", "noexcept"):
@@ -239,6 +239,9 @@ class _Scanner:
         while (token := self._next()) and token.text != ";":
             if token.text == "{":
                 self._skip_braces(token)
+                if re.fullmatch(r"(?!(?:and|or|requires)$)\w+|}", self._peek()):
+                    found.kind, found.names = Kind.OTHER, ()  # a function that was misread
+                    return
             elif token.text == "," and found.kind is Kind.VARIABLE and not found.is_template:
                 found.names += tuple(words(self._peek_declarator()))
 
@@ -363,6 +366,7 @@ class _Scanner:
         yield name
 
 
+_GREATER_OR_EQUAL = re.compile(r"(?<![>*&])>=(?!=)")
 _TEMPLATE_PACK = [">", "class", "..."]
 _JOINERS = (["requires"], ["&&"], ["||"])  # after these, `requires` starts an expression
 _PAIRS = {"(": "()", "[": "[]"}

@@ -52,6 +52,10 @@ def group_end(text: str, start: int) -> int:
     raise UnbalancedError(f"the {text[start]} at offset {start} is never closed")
 
 
+def tokens(text: str) -> list[str]:
+    return [found[found.lastgroup] for found in TOKEN.finditer(text) if found.lastgroup]
+
+
 def words(text: str) -> list[str]:
     """The identifiers and keywords of `text`, outside literals and comments."""
     return [word for _, word in _WORD.findall(text) if word]

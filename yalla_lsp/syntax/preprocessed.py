@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import bisect
+import itertools
 import re
 from typing import NamedTuple
 
@@ -62,6 +63,13 @@ class Preprocessed:
 
     def is_in_main_file(self, offset: int) -> bool:
         return self._depths[bisect.bisect_right(self._offsets, offset) - 1] == 0
+
+    def main_file_text(self, start: int, end: int) -> str:
+        """The text between two offsets, less line markers and what includes put there."""
+        first, last = (bisect.bisect_right(self._offsets, offset) for offset in (start, end))
+        bounds = [start, *self._offsets[first:last], end]
+        pieces = zip(itertools.pairwise(bounds), self._depths[first - 1 :], strict=False)
+        return LINE_MARKER.sub("", "".join(self.text[a:b] for (a, b), depth in pieces if not depth))
 
     def offset_of_line(self, line: int) -> int:
         """Where the output for `line` of the main file begins, or that of the next with any."""
