@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import contextlib
 import dataclasses
-import difflib
 import io
 import os
 import sys
 from argparse import Namespace
 from pathlib import Path
 
+from yalla_lsp.cli.check_output import diff
 from yalla_lsp.cli.inline_formats import FORMATS
 from yalla_lsp.errors import YallaError
 from yalla_lsp.flow.inlining.model import Algorithm
@@ -21,7 +21,7 @@ from yalla_lsp.project import database
 from yalla_lsp.project.command import SOURCE_SUFFIXES, CompileCommand
 from yalla_lsp.project.files import read_text
 from yalla_lsp.project.settings import load_settings
-from yalla_lsp.rewrite.apply import apply_edits, write_changes
+from yalla_lsp.rewrite.apply import write_changes
 from yalla_lsp.rewrite.model import FileChange
 
 
@@ -93,19 +93,14 @@ def _inline_call(worker: Worker, options: Namespace) -> None:
         raise YallaError("--call needs one file")
     (path,), (line, column) = options.paths, options.call
     text = read_text(path)
-    lines = _lines(text)
+    lines = io.StringIO(text, newline="\n").readlines()
     if line > len(lines) or column > len(lines[line - 1]):
         raise YallaError(f"{path} has no column {column} in line {line}")
     offset = sum(map(len, lines[: line - 1])) + column - 1
     command = database.find_command(path, options.build, options.flags)
     edits = actions.inline_call(worker, command, text, offset)
+    changes = [FileChange(path, text, edits)]
     if options.write:
-        write_changes([FileChange(path, text, edits)])
-        return
-    name = os.fsencode(path).decode("latin-1")
-    diff = difflib.unified_diff(lines, _lines(apply_edits(text, edits)), name, name)
-    sys.stdout.buffer.write("".join(diff).encode("latin-1"))
-
-
-def _lines(text: str) -> list[str]:
-    return io.StringIO(text, newline="\n").readlines()
+        write_changes(changes)
+    else:
+        sys.stdout.buffer.write(diff(changes))

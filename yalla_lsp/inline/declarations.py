@@ -14,6 +14,7 @@ from clang.cindex import (
     LinkageKind,
     PrintingPolicy,
     PrintingPolicyProperty,
+    SourceLocation,
     TranslationUnit,
     conf,
 )
@@ -34,6 +35,7 @@ _SCOPES = frozenset(
 )
 _UNNAMED = re.compile(r"\((lambda|unnamed \w+|anonymous \w+) at .*?:(\d+):\d+\)")
 _OPERATOR = re.compile(r"operator\b|~")
+_INSTALLED = ("/usr/include/", "/usr/local/include/")
 _CONTINUE = 1
 
 
@@ -60,11 +62,21 @@ def own_definitions(unit: TranslationUnit) -> Iterator[Cursor]:
     return (cursor for cursor in found if cursor.is_definition())
 
 
+def is_in_library(location: SourceLocation) -> bool:
+    """An installed library is one even if `-I` and not `-isystem` names its folder."""
+    path = location.file.name if location.file else ""
+    return bool(location.is_in_system_header or path.startswith(_INSTALLED))
+
+
+def is_library(function: Function) -> bool:
+    return is_in_library((function.definition or function.cursor).location)
+
+
 def first_error(unit: TranslationUnit) -> Diagnostic | None:
-    """Not one in a system header, which may be written for the user's compiler alone."""
+    """Not one in a library, which may be written for the user's compiler alone."""
     listed = (unit.diagnostics[i] for i in range(len(unit.diagnostics)))
     errors = (found for found in listed if found.severity >= Diagnostic.Error)
-    return next((error for error in errors if not error.location.is_in_system_header), None)
+    return next((error for error in errors if not is_in_library(error.location)), None)
 
 
 def attributes(function: Function) -> frozenset[str]:

@@ -10,6 +10,7 @@ from clang.cindex import Cursor, TranslationUnit
 
 from yalla_lsp.flow import kinds, native
 from yalla_lsp.flow.call_graph import Dispatch
+from yalla_lsp.flow.inlining import collector
 from yalla_lsp.flow.inlining.model import Decision, Reason
 from yalla_lsp.flow.inlining.planner import plan
 from yalla_lsp.flow.program import Program
@@ -26,6 +27,7 @@ _INDIRECT = {
 }
 
 
+@collector.paused()
 def plan_unit(request: Request, unit: TranslationUnit) -> FilePlan:
     program = Program(unit)
     found = survey(program, request)
@@ -66,7 +68,7 @@ def _planned(
         site.loop_depth,
         None if reason is Reason.NO_BODY else decision.growth,
         is_written=declarations.callee_name(call.node) is not None,
-        is_library=bool(site.callee and site.callee.is_in_system_header),
+        is_library=bool(site.callee and declarations.is_library(site.callee)),
         obstacle=obstacles.of_call(call.node),
     )
 

@@ -15,7 +15,7 @@ from yalla_lsp.flow.call_graph import CallSite, Dispatch, Part, call_sites, part
 from yalla_lsp.flow.inlining.model import FRAME_SIZE, FRAME_TIME
 from yalla_lsp.flow.program import Function, Program
 from yalla_lsp.flow.tree import Node, TooDeepError
-from yalla_lsp.inline import types
+from yalla_lsp.inline import declarations, types
 
 _CALL = (1, 10)
 _INDIRECT_CALL = (3, 15)
@@ -106,7 +106,7 @@ class _Reader:
         self._parameters = {node.raw.declaration: i for i, node in enumerate(parameters)}
         for part in parts(function):
             # A library's branches for other configurations are gone before GCC counts.
-            is_dead = not part.frequency and function.is_in_system_header
+            is_dead = not part.frequency and declarations.is_library(function)
             if not is_dead or any(node.kind == kinds.CATCH for node in part.code.ancestors()):
                 self.read_part(part)
         for loop in function.graph.loops if function.graph else ():

@@ -128,7 +128,7 @@ class _Surveyor:
     def _is_listed(self, node: Node) -> bool:
         if node.source.path == self._main:
             return True
-        return self._request.lists_headers and not node.cursor.location.is_in_system_header
+        return self._request.lists_headers and not declarations.is_in_library(node.cursor.location)
 
     def _is_hinted(self, site: Site) -> bool:
         callee = self._summaries.get(site.callee) if site.callee else None

@@ -10,10 +10,11 @@ from lsprotocol import types
 
 from yalla_lsp.errors import YallaError
 from yalla_lsp.inline import actions
-from yalla_lsp.inline.model import FilePlan, PlannedCall
-from yalla_lsp.server.inlining_plans import Plans
+from yalla_lsp.inline.model import FilePlan, NotInlinableError, PlannedCall
+from yalla_lsp.server.inlining_plans import Plans, View
 from yalla_lsp.server.positions import Buffer
 from yalla_lsp.server.session import Session
+from yalla_lsp.syntax.lexer import TOKEN
 
 INLINE_CALL = "yalla.inlineCall"
 TITLE = "Inline this call"
@@ -27,8 +28,8 @@ _HINTS = {
 }
 # A name before a parenthesis, with no type before it. It serves until the line has been planned.
 _LIKELY_CALL = re.compile(
-    r"(?:^|[^\w\s:]|\breturn|\belse)\s*(?:\w*::)*+"
-    r"(?!(?:if|for|while|switch|catch|return|sizeof|decltype|[A-Z_0-9]+)\b)(\w+)\s*\("
+    r"(?:^|(?<=[^\w\s:#])|\breturn|\belse)\s*+(?:\w*+::)*+"
+    r"(?!(?:if|for|while|switch|catch|return|sizeof|decltype|[A-Z_0-9]+)\b)(\w++)\s*\("
 )
 
 
@@ -81,20 +82,21 @@ def _hints(
     if not (view and view.shows_hints):
         return []
     calls = view.calls(buffer.offset(shown.start), buffer.offset(shown.end))
-    # Nothing can be done about a compiled library's functions.
-    missed = {
-        span: call
-        for call, span in calls
-        if call.is_missed and not (call.is_library and call.code == "no_body")
-    }
+    missed = {}
+    for call, (start, end) in calls:
+        end += call.place.span[1] - call.place.name_span[1]
+        # Nothing can be done about a compiled library's functions.
+        is_compiled = call.is_library and call.code == "no_body"
+        if call.is_missed and not (is_compiled or view.is_changed(start, end)):
+            missed[end] = call
     return [
         types.InlayHint(
-            position=buffer.range(*span).start,
+            position=buffer.range(end, end).end,
             label=f"not inlined: {_HINTS.get(call.code, call.code.replace('_', ' '))}",
             tooltip=f"This call is in a loop and stays out of line, as {call.reason}.",
-            padding_right=True,
+            padding_left=True,
         )
-        for span, call in missed.items()
+        for end, call in missed.items()
     ]
 
 
@@ -102,21 +104,10 @@ def _offered(
     session: Session, plans: Plans, buffer: Buffer, parameters: types.CodeActionParams
 ) -> list[types.CodeAction]:
     uri, selected = parameters.text_document.uri, parameters.range
-    line = selected.start.line
-    bounds = (buffer.offset(types.Position(line=n, character=0)) for n in (line, line + 1))
-    start, end = bounds
-    view = plans.view(buffer, uri)
-    if view and not view.is_changed(start, end):
-        calls = {span[0]: call for call, span in view.calls(start, end - 1) if call.is_written}
-        candidates: dict[int, PlannedCall | None] = dict(calls)
-    else:
-        code = buffer.text[start:end].partition("//")[0]
-        candidates = {start + found.start(1): None for found in _LIKELY_CALL.finditer(code)}
+    candidates = _calls_in_line(plans.view(buffer, uri), buffer, selected.start.line)
     if not candidates:
         return []
-    # The last call that starts at or before the cursor, or else the first after it.
-    cursor = buffer.offset(selected.start)
-    offset = max((o for o in candidates if o <= cursor), default=min(candidates))
+    offset = _nearest(candidates, buffer.offset(selected.start))
     call = candidates[offset]
     action = types.CodeAction(title=TITLE, kind=types.CodeActionKind.RefactorInline)
     if call and call.obstacle and session.supports("text_document.code_action.disabled_support"):
@@ -129,6 +120,29 @@ def _offered(
     return [action]
 
 
+def _nearest(calls: dict[int, PlannedCall | None], cursor: int) -> int:
+    """The innermost call around the cursor; or else the last before it; or else the first."""
+
+    def is_around(name: int) -> bool:
+        call = calls[name]
+        start, end = (
+            (o - call.place.name_span[0] + name for o in call.place.span) if call else (0, 0)
+        )
+        return start <= cursor < end
+
+    around = list(filter(is_around, calls)) or list(calls)
+    return max((name for name in around if name <= cursor), default=min(around))
+
+
+def _calls_in_line(view: View | None, buffer: Buffer, line: int) -> dict[int, PlannedCall | None]:
+    """By the offset of the callee's name. None stands for a call that is not planned yet."""
+    start, end = (buffer.offset(types.Position(line=n, character=0)) for n in (line, line + 1))
+    if view and not view.is_changed(start, end):
+        return {span[0]: call for call, span in view.calls(start, end - 1) if call.is_written}
+    code = buffer.text[start:end].partition("//")[0]
+    return {start + found.start(1): None for found in _LIKELY_CALL.finditer(code)}
+
+
 async def _inline(session: Session, uri: str, version: int, offset: int) -> None:
     buffer = session.buffer(uri)
     if buffer.version != version:
@@ -137,4 +151,8 @@ async def _inline(session: Session, uri: str, version: int, offset: int) -> None
     edits = await asyncio.to_thread(
         actions.inline_call, session.worker, command, buffer.text, offset
     )
+    # A header in another encoding may lose a comment's accents, but never a string's.
+    for token in TOKEN.finditer("".join(edit.replacement for edit in edits)):
+        if "\ufffd" in (token["literal"] or "").encode("latin-1").decode(errors="replace"):
+            raise NotInlinableError("the body has a literal that is not UTF-8")
     await session.apply_edits(TITLE, uri, buffer, edits)

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from yalla_lsp.flow.inlining import greedy, naive, passes, rules
+from yalla_lsp.flow.inlining import collector, greedy, naive, passes, rules
 from yalla_lsp.flow.inlining.model import Algorithm, Decision, Graph, Options, Plan, Reason
 from yalla_lsp.flow.inlining.unit import Edge, Unit
 
 _ALGORITHMS = {Algorithm.GREEDY: greedy.run, Algorithm.NAIVE: naive.run}
 
 
+@collector.paused()
 def plan(graph: Graph, options: Options) -> Plan:
     unit = Unit(graph, options)
     before = unit.estimate()

@@ -56,7 +56,7 @@ class Obstacles:
             return f"{callee.name} is virtual, so the body depends on the object"
         if name.kind == kinds.MEMBER and callee.cursor.is_static_method():
             return f"{callee.name} is static, but is called on an object"
-        if not callee.is_in_system_header and self._defaults_to_position(call):
+        if not declarations.is_library(callee) and self._defaults_to_position(call):
             return "a default argument reports where the call is"
         if callee not in self._callees:
             self._callees[callee] = self._of_callee(callee)
@@ -72,7 +72,7 @@ class Obstacles:
         return None
 
     def _of_callee(self, callee: Function) -> str | None:
-        if callee.is_in_system_header:
+        if declarations.is_library(callee):
             return f"{callee.name} belongs to a library, whose code differs between versions"
         try:
             body, definition = callee.body, callee.definition
