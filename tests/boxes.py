@@ -49,7 +49,7 @@ public:
 
 
 def expand(text):
-    text = re.sub(r"\b(pop|prefetch)\((\w+)\)", r"\1_envelope(inputs::\2())", text)
+    text = re.sub(r"(?<![\w-])(pop|prefetch)\((\w+)\)", r"\1_envelope(inputs::\2())", text)
     text = re.sub(r"\barc\((\w+)\)", r"input_to_inarc(inputs::\1())", text)
     text = re.sub(r"\bpill\(\)", "send_poisoned(outputs::out())", text)
     return re.sub(r"\bsend\(\)", "send_envelope(outputs::out(), allocate(outputs::out()))", text)
@@ -69,6 +69,7 @@ def parsed(text):
     return jobs.analyze(lambda unit: unit, jobs.Source(path, text, arguments, {}))
 
 
+@functools.lru_cache(maxsize=4)
 def analyze(text, settings=DEFAULTS, is_valid=True):
     report = analysis.analyze(parsed(text), [_file()[0]], settings)
     assert not (is_valid and report.errors), report.errors

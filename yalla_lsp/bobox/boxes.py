@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Iterable, Iterator
 from functools import cached_property
@@ -112,7 +113,7 @@ class BoxFinder:
                 scope = scope.semantic_parent
             if not scope or native.raw(scope).kind not in kinds.CLASSES:
                 continue
-            if not scope.location.is_in_system_header:
+            if not (scope.location.is_in_system_header or _is_built_in(scope, source)):
                 yield scope
 
     def _box(self, cursor: Cursor) -> Box | None:
@@ -136,6 +137,12 @@ class BoxFinder:
             if parent := self._box(base):
                 return Box(self._program, cursor, child, parent)
         return None
+
+
+def _is_built_in(box: Cursor, source: Source) -> bool:
+    """One of the boxes that come with Bobox."""
+    is_in_its_header = os.path.basename(source.path).startswith(f"{api.NAMESPACE}_")
+    return is_in_its_header and qualified_name(box).startswith(f"{api.NAMESPACE}::")
 
 
 def _written_definition(program: Program, cursor: Cursor) -> Cursor | None:

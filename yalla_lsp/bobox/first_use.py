@@ -81,6 +81,7 @@ class _Walk:
     is_read_after_send: bool = False
     may_spin: bool = False  # in an endless loop, without reading the input
     assumptions: dict[str, Assumption] = field(default_factory=dict)
+    _retries: set[Node] = field(default_factory=set)  # each `continue` after a first refill
     _results: dict[Frame, tuple[_State, _State | None]] = field(default_factory=dict)
 
     def through(self, frame: Frame, state: _State) -> _State | None:
@@ -113,6 +114,9 @@ class _Walk:
         value = values.evaluate(code, state.known) if code and is_test else None
         if code:
             state = replace(state, known=values.after(code, state.known))
+        if loop and code in self._retries:
+            yield loop.head, state
+            return
         if loop and step is loop.latch:
             yield from self._after_round(frame, loop, self._run(frame, step, state, None))
             return
@@ -145,16 +149,14 @@ class _Walk:
                 self._assume("the loop runs at least once", loop.statement)
                 return True
             return bool(loop.trips)  # it is left from its latch instead
-        if (
-            not self.is_hopeful
-            or step.statement.kind != kinds.IF
-            or when is None
-            or value is not None
-        ):
+        if not self.is_hopeful or step.statement.kind != kinds.IF or when is None:
             return False
         parts = branch_parts(step.statement)
         arm, other = (parts.then, parts.otherwise) if when else (parts.otherwise, parts.then)
         if not (jump := _guarding_jump(frame, arm)) or _guarding_jump(frame, other):
+            return False
+        if value is not None:
+            self._retries |= {jump} if jump.kind == kinds.CONTINUE else set()
             return False
         self._assume(_JUMPS[jump.kind], jump)
         return True

@@ -55,6 +55,8 @@ class Inputs:
 
     def resolve(self, node: Node, bound: Mapping[values.Variable, object]) -> Input | None:
         """For an index, an arc or a stream. `bound` has the arguments of the function it is in."""
+        if node.kind == kinds.IMPLICIT and (index := node.constant) is not None:
+            return Input(index)  # perhaps a template's argument
         node = calls.bare(node)
         if variable := values.variable_of(node):
             given = bound.get(variable)

@@ -117,14 +117,14 @@ class Prefetches:
         if self.unseen_init or None in prefetched:
             return {}
         missing = {}
-        for wanted in self._reads:
-            if wanted in prefetched or self._is_left_to_base(wanted):
-                continue
+        for wanted in (read for read in self._reads if read not in prefetched):
             needs = [prefetches._needs(wanted) for prefetches in (self, *self._inheriting)]
             if all(need is not None for need in needs):
                 distinct = {a.text: a for need in needs for a in need or ()}
                 missing[wanted] = [*distinct.values(), *self._unseen_heirs]
-        return missing
+        own = {wanted: found for wanted, found in missing.items() if not self._base_lacks(wanted)}
+        # An override added here would not call one that is yet to be added to the base.
+        return missing if own and self._init_owner is not self.box else own
 
     @cached_property
     def _unseen_heirs(self) -> list[Assumption]:
@@ -140,12 +140,12 @@ class Prefetches:
                 return [Assumption(text, name_span(box.program, box.cursor))]
         return []
 
-    def _is_left_to_base(self, wanted: Input) -> bool:
-        """A prefetch in the base will do for this box too."""
+    def _base_lacks(self, wanted: Input) -> bool:
+        """If so, the prefetch there will do for this box too."""
         base = self.base
         if not base or self not in base._inheriting:
             return False
-        return (wanted in base._missing and bool(base._insert(""))) or base._is_left_to_base(wanted)
+        return (wanted in base._missing and bool(base._insert(""))) or base._base_lacks(wanted)
 
     @cached_property
     def _inheriting(self) -> list[Prefetches]:

@@ -14,6 +14,8 @@ from yalla_lsp.project.settings import find_settings_file, format_settings, load
 from yalla_lsp.rewrite.apply import merge, write_changes
 from yalla_lsp.rewrite.model import FileChange, Fix
 
+_MAX_PASSES = 4
+
 
 def check(options: Namespace) -> int:
     if options.format != "text" and (options.diff or options.interactive):
@@ -22,17 +24,22 @@ def check(options: Namespace) -> int:
         raise YallaError("--jobs must be at least 1")
     sys.stdout.reconfigure(errors="surrogateescape")  # type: ignore[union-attr]
     results = run(options)
-    certain = [f.fix for f in results.findings if f.fix and f.fix.is_safe]
+    certain = _certain(results)
     if options.diff:
         sys.stdout.buffer.write(check_output.diff(_changes(certain, results)))
         return _finish(results, "")
+    fixed: list[Fix] = []
     fixes = _ask(results) if options.interactive else certain if options.fix else []
-    done = ""
-    if changes := _changes(fixes, results):
-        write_changes(changes)
-        done = f"Fixed {_count(len(fixes), 'finding')} in {_count(len(changes), 'file')}. "
-        is_clean = len(fixes) == len(results.findings) and not results.errors
-        results = Results(files=results.files) if is_clean else run(options)  # lines have moved
+    # One fix can make way for another. Checking again also gives what remains its new lines.
+    for _ in range(_MAX_PASSES):
+        if not fixes:
+            break
+        write_changes(_changes(fixes, results))
+        fixed += fixes
+        results = run(options)
+        fixes = _certain(results) if options.fix else []
+    files = _count(len({fix.path for fix in fixed}), "file")
+    done = f"Fixed {_count(len(fixed), 'finding')} in {files}. " if fixed else ""
     if not options.interactive:
         print(check_output.FORMATS[options.format](results), end="")
     return _finish(results, done)
@@ -43,6 +50,10 @@ def config(options: Namespace) -> None:
     settings, file = load_settings(options.path), find_settings_file(options.path)
     origin = f"from {ascii(str(file))[1:-1]}, and the defaults" if file else "the defaults"
     print(f"# Settings in force: {origin}.\n\n{format_settings(settings)}", end="")
+
+
+def _certain(results: Results) -> list[Fix]:
+    return [finding.fix for finding in results.findings if finding.fix and finding.fix.is_safe]
 
 
 def _changes(fixes: list[Fix], results: Results) -> list[FileChange]:

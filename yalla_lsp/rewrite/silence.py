@@ -1,4 +1,4 @@
-"""The comment that silences one finding: `// yalla: ignore CODE [SUBJECT]`.
+"""The comment that silences one finding: `// yalla: ignore CODE` or `CODE(SUBJECT)`.
 
 It stands at the end of the finding's line, or among the comment lines just above it.
 """
@@ -10,9 +10,7 @@ import re
 from yalla_lsp.rewrite.layout import Layout
 from yalla_lsp.rewrite.model import Edit, Finding, Fix
 
-_COMMENT = re.compile(
-    r"(?://|/\*)[ \t]*yalla:[ \t]*ignore[ \t]+([\w-]+)(?:[ \t]+([\w\x80-\xff]+))?"
-)
+_COMMENT = re.compile(r"(?://|/\*)[ \t]*yalla:[ \t]*ignore[ \t]+([\w-]+)(?:\( *([^\s)]+) *\))?")
 
 
 def is_silenced(text: str, offset: int, code: str, subject: str = "") -> bool:
@@ -32,7 +30,7 @@ def is_silenced(text: str, offset: int, code: str, subject: str = "") -> bool:
 def silencing(text: str, finding: Finding) -> Fix:
     layout = Layout(text, 0, len(text))
     line = layout.line_start(finding.start)
-    comment = f"// yalla: ignore {finding.code} {finding.subject}".rstrip()
+    comment = f"// yalla: ignore {finding.code}" + (finding.subject and f"({finding.subject})")
     edit = Edit(line, line, layout.indent_at(finding.start) + comment + layout.newline)
     about = f" for {finding.subject}" if finding.subject else ""
     return Fix(f"Silence {finding.code}{about} here", finding.path, (edit,))

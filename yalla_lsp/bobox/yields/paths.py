@@ -35,6 +35,7 @@ class Costs(NamedTuple):
     shift: int
     scale: float
     most: int  # exact even where bars were merged
+    is_exact: bool = True
 
     def items(self) -> list[tuple[int, float]]:
         return [(cost + self.shift, weight * self.scale) for cost, weight in self.bars]
@@ -72,6 +73,7 @@ class Paths:
                     )
         self._arriving: list[Costs | None] = []
         self._leaving: list[Costs | None] = []
+        self._estimates: dict[tuple[float, int], float] = {}
 
     def arrivals(self, from_start: bool = True, from_cuts: bool = True) -> list[Costs | None]:
         """For each point, the paths that have got that far."""
@@ -93,6 +95,7 @@ class Paths:
         current: dict[int, tuple[float, int, int] | None] = {}
         changed: Iterable[int] = everywhere
         while True:
+            self._estimates.clear()
             for index in changed:
                 current[index] = rank = self._rank(index)
                 if rank:
@@ -114,8 +117,17 @@ class Paths:
         if arriving.most + leaving.most <= limit:
             return None
         apart = _distance(arriving, limit) + self._restarts[index] * _distance(leaving, limit)
-        gain = round(_joint_distance(arriving, leaving, limit) - apart, 7)
+        gain = round(self._uncut_distance(arriving, leaving) - apart, 7)
         return (-gain, abs(arriving.most - leaving.most), index) if gain > 0 else None
+
+    def _uncut_distance(self, arriving: Costs, leaving: Costs) -> float:
+        """Points on the same paths share an estimate, or its error would decide between them."""
+        if arriving.is_exact and leaving.is_exact:
+            return _joint_distance(arriving, leaving, self._threshold)
+        paths = round(arriving.weight * leaving.weight, 9), arriving.most + leaving.most
+        if paths not in self._estimates:
+            self._estimates[paths] = _joint_distance(arriving, leaving, self._threshold)
+        return self._estimates[paths]
 
     def _arrival(self, index: int, known: list[Costs | None], from_cuts: bool) -> Costs | None:
         parts = []
@@ -180,22 +192,22 @@ class Paths:
 
 
 def _extended(costs: Costs, arc: Arc) -> Costs:
-    return Costs(
-        costs.bars, costs.shift + arc.cost, costs.scale * arc.weight, costs.most + arc.cost
-    )
+    bars, shift, scale, most, is_exact = costs
+    return Costs(bars, shift + arc.cost, scale * arc.weight, most + arc.cost, is_exact)
 
 
 def _combined(parts: list[Costs], threshold: int) -> Costs | None:
     if len(parts) < 2:
         return parts[0] if parts else None
     weights: dict[int, float] = {}
-    for bars, shift, scale, _ in parts:
+    for bars, shift, scale, *_ in parts:
         for cost, weight in bars:
             weights[cost + shift] = weights.get(cost + shift, 0) + weight * scale
     bars = sorted(weights.items())
+    most = max(part.most for part in parts)
     if len(bars) > MAX_BARS:
-        bars = _coarser(bars, threshold)
-    return Costs(bars, 0, 1, max(part.most for part in parts))
+        return Costs(_coarser(bars, threshold), 0, 1, most, is_exact=False)
+    return Costs(bars, 0, 1, most, all(part.is_exact for part in parts))
 
 
 def _coarser(bars: list[tuple[int, float]], threshold: int) -> list[tuple[int, float]]:

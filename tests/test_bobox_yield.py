@@ -1,0 +1,250 @@
+"""Where yields go. In a case, `$` marks each place; `HALF;` costs a little under the threshold."""
+
+# ruff: noqa: E501 (a case reads best on one line)
+import re
+
+import pytest
+
+from tests.boxes import analyze, applied, box, fixed, yield_at
+from yalla_lsp.project.settings import Settings, YieldSettings
+
+HALF = "void half() { for (int i = 0; i < 45; ++i) work(); }\n"
+PLAIN = Settings(yield_complex=YieldSettings(model="plain"))
+
+
+def settings(**keys):
+    return Settings(yield_complex=YieldSettings(**keys))
+
+
+def yields(text, given=None):
+    return [f for f in analyze(text, given or Settings()).findings if f.code == "bobox-yield"]
+
+
+def check(body, members="", before="", given=None):
+    marked = box(body.replace("HALF", "half()"), members, HALF + before)
+    text = marked.replace("$", "")
+    result = text
+    for finding in reversed(yields(text, given)):
+        result = f"{result[: finding.start]}${result[finding.start :]}"
+    assert result == marked
+    return fixed(text, given or Settings())
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "HALF; work();",
+        "HALF; $HALF;",
+        "HALF; $HALF; $HALF; $HALF;",
+        "HALF; yield(); HALF;",
+        "HALF; wait(); HALF;",
+        "HALF; pop(left); HALF;",
+        "if (flag()) HALF; else HALF;",
+        "if (flag()) { HALF; $HALF; }",
+        "HALF; $if (flag()) HALF; else HALF;",
+        "if (false) { HALF; HALF; }",
+        "switch (number()) { case 1: break; case 2: HALF; $HALF; }",
+        "try { HALF; $HALF; } catch (...) { HALF; HALF; }",
+        "for (int i = 0; i < 1; ++i) for (int j = 0; j < 1; ++j) HALF;",
+        "for (int i = 0; i < 0; ++i) { HALF; HALF; }",
+        "$for (int i = 0; i < 1000; ++i) work();",
+        "for (int i = 0; i < 1000; ++i) $for (int j = 0; j < 1000; ++j) work();",
+        "$for (int i = 0; i < 100; ++i) for (int j = 0; j < 10; ++j) work();",
+        "for (int i = 0; i < 1000; ++i) { work(); if (i % 50 == 0) yield(); }",
+        "for (int i = 0; i < 1000; ++i) { work(); if (i % 50 == 0) { yield(); } }",
+        "for (int i = 0; i < 1000; ++i) { pop(left); work(); }",
+        "for (int i = 0; i < number(); ++i) work();",
+        "for (int i = 0; i < 60; ++i) work();",
+        "$for (int i = 0; i < 25; ++i) send();",
+        "auto e = pop(left); $for (unsigned i = 0; i < e->get_size(); ++i) work();",
+        "auto n = pop(left)->get_size(); $for (unsigned i = 0; i < n; ++i) work();",
+        "int sum = 0; for (unsigned i = 0, n = pop(left)->get_size(); i < n; ++i) sum += i;",
+        "$for (;;) { HALF; if (flag()) break; }",
+        "$while (flag()) { if (flag()) continue; HALF; }",
+        "$do HALF; while (flag());",
+        "switch (number()) { case 1: $while (flag()) for (int i = 0; i < 9; ++i) work(); case 2: break; }",
+        "if (flag()) goto end; $for (int i = 0; i < 1000; ++i) work(); end: ;",
+        "auto f = [] { HALF; }; f(); $f();",
+        "auto f = [] { HALF; HALF; }; (void)f;",
+        "HALF;\n// yalla: ignore bobox-yield\nHALF;",
+        "for (int i = 0; i < 1000; ++i) work(); // yalla: ignore bobox-yield",
+    ],
+)
+def test_detailed_model(body):
+    check(body)
+
+
+NEST = "for (int i = 0; i < 1; ++i) for (int j = 0; j < 1; ++j) { work(); work(); work(); work(); work(); }"
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        f"pop(left); {NEST} ${NEST}",  # the worker of the thesis's benchmark
+        NEST,
+        "HALF; HALF;",
+        "for (int i = 0; i < 1000; ++i) work();",
+        f"$while (flag()) {{ {NEST} }}",
+        f"{NEST} yield(); {NEST}",
+        f"{NEST} ${NEST.replace('{ ', '{ wait(); ')}",
+    ],
+)
+def test_plain_model(body):
+    check(body, given=PLAIN)
+
+
+@pytest.mark.parametrize(("arm", "cost"), [("x = 1;", 16), ("{ x = 1; x = 2; }", 21)])
+def test_worked_example_of_the_thesis(arm, cost):
+    """A path of 5 enters a `for` whose head costs 1 and whose body has paths of 2 and 3."""
+    loop = f"for (; x;) if (x) {arm} else x = 3;"
+    text = box(f"int x = 0; x++; x++; x++; x++; {loop} work();")
+    [finding] = yields(text, settings(model="plain", threshold=20, call_default_complexity=19))
+    assert f"splits it into {cost} and 20" in finding.message
+
+
+@pytest.mark.parametrize(
+    ("declaration", "cost"),
+    [
+        ("void f() {}", 3),
+        ("constexpr int f() { return 1; }", 5),
+        ("inline void f() { work(); }", 7),
+        ("void f() { work(); }", 100),
+    ],
+)
+def test_prices_of_calls(declaration, cost):
+    prices = {
+        "call_trivial_complexity": 3,
+        "call_constexpr_complexity": 5,
+        "call_inline_complexity": 7,
+    }
+    given = settings(model="plain", threshold=100, call_default_complexity=100, **prices)
+    finding = yields(box("f(), work(); work();", before=declaration), given)[0]
+    assert f"into {101 + cost} and 101" in finding.message
+
+
+def test_a_rare_long_path_costs_the_usual_one_no_yield():
+    check("if (number() > 0) [[likely]] { HALF; } $HALF;")
+    check("if (number() > 0) [[unlikely]] { HALF; } HALF;")
+
+
+@pytest.mark.parametrize(
+    ("before", "body"),
+    [
+        ("", "std::lock_guard<std::mutex> held(mutex); HALF; HALF;"),
+        ("", "{ std::unique_lock held(mutex); HALF; HALF; } $HALF;"),
+        ("", "std::scoped_lock held{mutex}; for (int i = 0; i < 1000; ++i) work();"),
+        ("", "if (std::lock_guard held{mutex}; flag()) { HALF; HALF; }"),
+        ("", "auto held = std::make_unique<std::lock_guard<std::mutex>>(mutex); HALF; HALF;"),
+        ("", "mutex.lock(); HALF; HALF; mutex.unlock(); $HALF;"),
+        ("", "if (mutex.try_lock()) { HALF; HALF; mutex.unlock(); }"),
+        ("", "mutex.lock(); if (flag()) mutex.unlock(); HALF; HALF;"),
+        ("", "HALF; HALF; mutex.unlock();"),
+        (
+            "std::mutex other;",
+            "std::lock(mutex, other); mutex.unlock(); HALF; HALF; other.unlock();",
+        ),
+        ("pthread_mutex_t m;", "pthread_mutex_lock(&m); HALF; HALF; pthread_mutex_unlock(&m);"),
+        (
+            "void enter() { mutex.lock(); } void leave() { mutex.unlock(); }",
+            "enter(); HALF; HALF; leave(); $HALF;",
+        ),
+        (
+            "struct hold { hold() { mutex.lock(); } ~hold() { mutex.unlock(); } };",
+            "hold h; HALF; HALF;",
+        ),
+        ("struct hold { explicit hold(std::mutex&); ~hold(); };", "hold h(mutex); HALF; HALF;"),
+        (
+            "struct view { std::unique_lock<std::mutex> l; }; view open();",
+            "auto v = open(); HALF; HALF;",
+        ),
+        ("#define LOCKED std::lock_guard<std::mutex> held(mutex)", "LOCKED; HALF; HALF;"),
+        ("", "auto take = [] { mutex.lock(); }; take(); HALF; HALF;"),
+        ("", "suspend(); HALF; HALF; resume(); $HALF;"),
+        ("thread_local int scratch;", "scratch = 1; HALF; HALF; ++scratch;"),
+        (
+            "int& scratch() { thread_local int n; return n; }",
+            "int& n = scratch(); HALF; HALF; ++n;",
+        ),
+        ("", "HALF; HALF; if (errno) return; $HALF;"),
+        ("#define TWICE half(); half()", "TWICE;"),
+        ("#define BLOCK(code) do { code } while (0)", "BLOCK(HALF; HALF;);"),
+        ("#define REPEAT(code) for (int i = 0; i < 1000; ++i) code", "REPEAT(work(););"),
+        ("", "\n#pragma omp parallel for\nfor (int i = 0; i < 1000; ++i) { HALF; HALF; }"),
+        # Not locks
+        ("struct block { int clock; };", "block b{}; (void)b; HALF; $HALF;"),
+        ("std::weak_ptr<int> weak;", "auto strong = weak.lock(); HALF; $HALF;"),
+        ("void counted() { std::lock_guard held(mutex); }", "counted(); HALF; $HALF;"),
+        ("", "$for (int i = 0; i < 1000; ++i) { std::lock_guard held(mutex); work(); }"),
+    ],
+)
+def test_safety(before, body):
+    result = check(body, before=before + "\n")
+    assert not re.search(r"held\(mutex\); work\(\); if", result)
+
+
+def test_only_bodies_get_yields():
+    long = "{ half(); half(); }"
+    check(
+        "", f"~subject() {long} void init_impl() override {long} void push_envelope_impl() {long}"
+    )
+    check("", "bool async_body(inarc_index_type) override { half(); $half(); return true; }")
+
+
+def test_a_member_named_yield_is_not_called():
+    assert "bobox::basic_box::yield();" in check("HALF; $HALF;", "double yield = 0;")
+    assert "this->yield();" in check("double yield{}; (void)yield; HALF; $HALF;")
+
+
+def test_yields_before_envelope_accessors():
+    column = "e->get_column(column_index_type(0));"
+    body = f"bobox::envelope_ptr_type e; ${column} yield(); {column}"
+    check(body, given=settings(yield_predefined=True))
+
+
+def test_two_hundred_branches():
+    arms = "".join(f"if (flag()) {{ {'work(); ' * (n % 3 + 1)} }}\n" for n in range(200))
+    for given in (Settings(), PLAIN):
+        assert 3 <= fixed(box(arms), given).count("yield();") <= 40
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("first();\nla|st();", "first();\nyield();\nlast();"),
+        ("first();\n|    last();", "first();\n    yield();\n    last();"),
+        ("first(); last(|);", "first(); yield(); last();"),
+        ("first();|\nlast();", "first();\nyield();\nlast();"),
+        ("first();\n|\nlast();", "first();\n\nyield();\nlast();"),
+        ("first();\n// why\n|last();", "first();\nyield();\n// why\nlast();"),
+        ("while (flag()) {\n    first();\n|}", "while (flag()) {\n    first();\n    yield();\n}"),
+        ("while (fl|ag()) work();", "yield();\nwhile (flag()) work();"),
+        ("if (flag()) |work(); else last();", "if (flag()) { yield(); work(); } else last();"),
+        (
+            "if (flag()) // why\n    |work(); // how",
+            "if (flag()) { // why\n    yield();\n    work(); // how\n}",
+        ),
+        (
+            "if (flag())\n    |return;\nelse\n    last();",
+            "if (flag()) {\n    yield();\n    return;\n}\nelse\n    last();",
+        ),
+        ("do |work(); while (flag());", "do { yield(); work(); } while (flag());"),
+        (
+            "switch (number()) {\n|case 1:\n    work();\n}",
+            "switch (number()) {\ncase 1:\n    yield();\n    work();\n}",
+        ),
+        ("if (flag()) |BOBOX_ASSERT(flag());", "if (flag()) { yield(); BOBOX_ASSERT(flag()); }"),
+        ("first();\nBOBOX_ASSERT(fl|ag());", "first();\nyield();\nBOBOX_ASSERT(flag());"),
+        ("yield();\n|work();", None),
+        ("try { work(); } catch (...) { |work(); }", None),
+        ("auto f = [] { |work(); }; f();", None),
+        ("mutex.lock();\n|mutex.unlock();", None),
+        ("#pragma GCC unroll 2\n|while (flag()) work();", None),
+        ("#define TWO first(); last()\nif (flag()) |TWO;", None),
+        ("if (flag())\n#ifdef X\nfirst();\n#else\n|last();\n#endif", None),
+    ],
+)
+def test_at_the_cursor(before, after):
+    marked = box(before).replace("        |\n", "|\n")
+    text = marked.replace("|", "")
+    fix = yield_at(text, marked.index("|"))
+    assert (fix and applied(text, [fix])) == (after and box(after))
