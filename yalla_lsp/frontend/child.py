@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import os
 import shutil
 import sys
@@ -17,13 +18,16 @@ def main(descriptor: int, scratch: str) -> None:
     parent = Connection(descriptor)
     while True:
         try:
-            parent.send((parent.recv()(), None))
+            job = parent.recv()
+            gc.disable()  # a job's trees live as long as it runs, so collect once it has replied
+            parent.send((job(), None))
         except (EOFError, ConnectionError):
             _exit_with_parent(scratch)
         except Exception as error:
             if not isinstance(error, YallaError):
                 error.add_note(traceback.format_exc())
             parent.send((None, error))
+        gc.enable()
 
 
 def _exit_with_parent(scratch: str) -> None:
