@@ -62,8 +62,18 @@ REWRITES = {
         "x = @mul(y);",
         "x = y * 4;",
     ),
+    "comments between arguments": (
+        "int add(int a, int b) { return a + b; }",
+        "x = @add(y,  // the base\n/*b=*/2);",
+        "x = /* the base */ y + 2;",
+    ),
+    "a range loop": (
+        "int sum(const int (&v)[2]) {\n  int x = 0;\n  for (int e : v) x += e;\n  return x;\n}",
+        "int a[] = {1, 2};\nint t = @sum(a);",
+        "int a[] = {1, 2};\nint x2 = 0;\nfor (int e : a) x2 += e;\nint t = x2;",
+    ),
     "a hidden global": (
-        "int add(int a) { return a + ::g; } int get() { return square(2); }",
+        "int get() { return square(2); }",
         "int square = 5; x = @get() + square;",
         "int square = 5; x = ::square(2) + square;",
     ),
@@ -124,7 +134,7 @@ REWRITES = {
         "struct P { int f() { return 1; } int f() const { return 2; }"
         "int h() const { return f(); } };",
         "P p; x = p.@h();",
-        "P p; x = [](const P& self) -> int { return self.f(); }(p);",
+        "P p; const P& self = p;\nx = self.f();",
     ),
     "a template": (
         "template <class T, int N> T times(const T& a) { T r = a; r *= N; return r; }",
@@ -135,7 +145,7 @@ REWRITES = {
     "a macro that quotes": (
         "void show(int a) { SHOW(a); }",
         "@show(y);",
-        "[](int a) { SHOW(a); }(y);",
+        "{\n    int a = y;\n    SHOW(a);\n}",
     ),
     "a local's destructor": (
         "int f() { Loud l(1); return l.id; }",
@@ -188,8 +198,7 @@ REWRITES = {
         "x = @fact(y);",
         "x = y ? y * fact(y - 1) : 1;",
     ),
-    "a variable that a lambda changes": (
-        "template <class F> int after(F f, int a) { f(); return a; }"
+    "a variable that changes through a pointer": (
         "struct C { int* p; void run() const { ++*p; } };"
         "int late(const C& c, int a) { c.run(); return a; }",
         "C c{&y}; x = @late(c, y);",

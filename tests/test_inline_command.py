@@ -162,6 +162,13 @@ def test_a_project_is_planned_past_a_broken_file(project):
     assert [call["caller"] for call in planned(project, "src", "--", "-O2")] == ["two"]
 
 
+def test_a_function_that_nests_too_deeply_is_named(project):
+    project.write("main.cpp", SOURCE + f"int deep(int a) {{ return {' + '.join('a' * 1100)}; }}\n")
+    done = project.run("yalla", "inline", "main.cpp")
+    assert "deep nests too deeply" in done.stderr
+    assert "geo::twice" in done.stdout
+
+
 def test_one_call_is_shown_as_a_diff_or_written(project):
     project.write(
         "main.cpp", "int sq(int a) { return a * a; }\r\nint f(int b) { return sq(b); }\r\n"

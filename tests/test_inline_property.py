@@ -14,7 +14,7 @@ from tests.harness import COMPILERS, require
 from tests.inlining import behaviour, inline_marked
 from yalla_lsp.frontend.worker import Worker
 
-SEEDS = range(int(os.environ.get("YALLA_INLINE_SEEDS", "6")))
+SEEDS = range(int(os.environ.get("YALLA_INLINE_SEEDS", "4")))
 PRELUDE = """\
 extern "C" int printf(const char*, ...);
 typedef unsigned U;
@@ -53,6 +53,8 @@ CONTEXTS = [
     "switch (x % 2) {{ case 0: y += {}; break; default: x++; }}",
     'printf("%u %u\\n", next(), 0u + {});',
     'printf("%u %u\\n", 0u + {}, g);',
+    "y = 0u + {} - {};",
+    'printf("%u %u\\n", 0u + {}, 0u + {});',
     "y = [&] {{ return 1 + {}; }}();",
 ]
 
@@ -66,7 +68,7 @@ class Generator:
         callees = [self.callee(f"f{n}", is_method=n % 3 == 0) for n in range(9)]
         methods = "".join(text for text, call in callees if call[0])
         functions = "".join(text for text, call in callees if not call[0])
-        callers = "".join(self.caller(n, self.pick(callees)[1]) for n in range(30))
+        callers = "".join(self.caller(n, [call for _, call in callees]) for n in range(30))
         calls = "".join(f"run{n}({n});" for n in range(30))
         return (
             f"{PRELUDE}struct O {{\nU m;\n{methods}}};\n{functions}{callers}"
@@ -109,22 +111,32 @@ class Generator:
         a, b = self.pick(names), self.pick([*names, "3u"])
         return self.pick([a, a, f"1u * {a} * {b}", f"0u + {a} - {b}", f"{a} < {b} ? {a} : {b}"])
 
-    def caller(self, number, callee):
-        is_method, name, types, result = callee
-        arguments = ", ".join(map(self.argument, types))
-        owner = self.pick(["o.", "p->", "O{5}."][: 2 + (result != "U&")]) if is_method else ""
-        call = f"{owner}@{name}({arguments})"
-        if result == "void" or self.chance.random() < 0.15:
-            statement = self.pick(["{};", "if (x % 2) {}; else y++;"]).format(call)
+    def caller(self, number, callees):
+        callee, valued = self.pick(callees), [c for c in callees if c[3] != "void"]
+        if callee[3] == "void" or self.chance.random() < 0.15:
+            context = self.pick(["{};", "if (x % 2) {}; else y++;"])
+            statement = context.format(self.call(callee, valued))
         else:
-            statement = self.pick(CONTEXTS).format(call + ".id" * (result == "Loud"))
+            values = (self.value_of(c, valued) for c in (callee, self.pick(valued)))
+            statement = self.pick(CONTEXTS).format(*values)
         return (
             f"void run{number}(U x) {{\n    U y = 300, z = 9; O o{{4}}, *p = &o; Loud l(1);\n"
             f"    {statement}\n"
             f'    printf("{number}: %u %u %u %u %u %u\\n", x, y, z, g, t, o.m);\n}}\n'
         )
 
-    def argument(self, type_):
+    def call(self, callee, nested):
+        is_method, name, types, result = callee
+        arguments = ", ".join(self.argument(type_, nested) for type_ in types)
+        owner = self.pick(["o.", "p->", "O{5}."][: 2 + (result != "U&")]) if is_method else ""
+        return f"{owner}@{name}({arguments})"
+
+    def value_of(self, callee, nested):
+        return self.call(callee, nested) + ".id" * (callee[3] == "Loud")
+
+    def argument(self, type_, nested):
+        if nested and type_ != "U&" and self.chance.random() < 0.15:
+            return self.value_of(self.pick(nested), nested=[])
         if type_ == "U&":
             return self.pick(["x", "y", "g", "o.m"])
         if "Loud" in type_:

@@ -84,6 +84,8 @@ def _plan(worker: Worker, command: CompileCommand, options: Namespace) -> FilePl
     worker.forget(path)
     if plan.first_error:
         raise YallaError(plan.first_error)
+    for name in plan.unread:
+        print(f"yalla: {command.source}: {name} nests too deeply to be planned", file=sys.stderr)
     shown = tuple(call for call in plan.calls if call.is_missed or not options.missed)
     return dataclasses.replace(plan, calls=shown)
 

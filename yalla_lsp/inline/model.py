@@ -72,3 +72,4 @@ class FilePlan:
     before: Estimate
     after: Estimate
     first_error: str | None  # with one, calls may be missing
+    unread: tuple[str, ...]  # the functions that nest too deeply, whose calls are missing

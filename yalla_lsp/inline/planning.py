@@ -19,6 +19,7 @@ from yalla_lsp.inline import declarations
 from yalla_lsp.inline.model import FilePlan, Name, Place, PlannedCall, Request
 from yalla_lsp.inline.rewriting.obstacles import Obstacles
 from yalla_lsp.inline.survey import Listed, survey
+from yalla_lsp.rewrite.model import decoded
 from yalla_lsp.syntax.lexer import TOKEN
 
 _INDIRECT = {
@@ -39,7 +40,8 @@ def plan_unit(request: Request, unit: TranslationUnit) -> FilePlan:
     calls.sort(key=lambda call: (call.place.path != path, call.place.path, call.place.name_span))
     error = declarations.first_error(unit)
     problem = error.format() if error else None
-    return FilePlan(path, request, tuple(calls), made.before, made.after, problem)
+    unread = tuple(function.qualified_name for function in found.unread)
+    return FilePlan(path, request, tuple(calls), made.before, made.after, problem, unread)
 
 
 def _planned(
@@ -50,7 +52,7 @@ def _planned(
     code, text = _INDIRECT.get(site.dispatch, (reason.name.lower(), reason.value))
     written = call.node.source.text[slice(*place.name_span)]
     if not site.callee:
-        spelled = written.encode("latin-1").decode(errors="replace")
+        spelled = decoded(written)
         callee = Name(spelled, spelled, f"pointer {spelled}")
     else:
         is_direct = site.dispatch is Dispatch.DIRECT

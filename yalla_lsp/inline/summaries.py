@@ -19,6 +19,7 @@ from yalla_lsp.inline import declarations, types
 
 _CALL = (1, 10)
 _INDIRECT_CALL = (3, 15)
+INDIRECTION_SIZE = _INDIRECT_CALL[0] - _CALL[0]
 _DIVISION_TIME = 10
 _RANGE_FOR_SIZE = 4  # its hidden comparison, increment and bounds
 _THROW_SIZE = 7
@@ -53,11 +54,13 @@ class Site:
 class Summary:
     size: float = FRAME_SIZE
     time: float = FRAME_TIME
+    is_read: bool = True  # not if it nests too deeply
     sites: list[Site] = field(default_factory=list)
     mentioned: list[Function] = field(default_factory=list)  # whose address it takes
     lambdas: list[Node] = field(default_factory=list)
     # The parameters that bound a loop or are called: much is gained if one is a constant.
-    revealing: set[int] = field(default_factory=set)
+    bounding: set[int] = field(default_factory=set)
+    called: set[int] = field(default_factory=set)
 
 
 class Summaries:
@@ -70,7 +73,7 @@ class Summaries:
         try:
             return _Reader(self).read_function(function)
         except TooDeepError:
-            return Summary(_UNREADABLE_SIZE, _UNREADABLE_SIZE)
+            return Summary(_UNREADABLE_SIZE, _UNREADABLE_SIZE, is_read=False)
 
     def of_initializer(self, variable: Node) -> Summary:
         reader = _Reader(self)
@@ -113,7 +116,7 @@ class _Reader:
             if loop.statement.kind == kinds.RANGE_FOR:
                 self._add(_RANGE_FOR_SIZE, 1)
             elif loop.parts.condition:
-                self._note_revealing(loop.parts.condition)
+                self.summary.bounding |= self._parameters_in(loop.parts.condition)
         self._read_subobjects(function)
         return self.summary
 
@@ -142,14 +145,11 @@ class _Reader:
         kind, frequency = node.kind, part.frequency
         if kind == kinds.NAME:
             self._read_name(node)
-        elif kind == kinds.MEMBER:
-            is_outermost = not node.parent or node.parent.kind != kinds.MEMBER
-            if is_outermost and node.referenced.kind == kinds.FIELD:
-                # GCC expects inlining to remove half of the accesses through parameters.
-                self._add(0.5 if self._is_of_parameter(node) else 1, frequency)
+        elif kind in (kinds.MEMBER, _SUBSCRIPT):
+            self._add(_access_size(node), frequency)
         elif kind in (kinds.BINARY, kinds.COMPOUND_ASSIGNMENT, kinds.UNARY):
             self._read_operator(node, frequency)
-        elif kind in (_SUBSCRIPT, kinds.CONDITIONAL):
+        elif kind == kinds.CONDITIONAL:
             self._add(2, frequency)
         elif kind == kinds.VARIABLE:
             self._destroy(node.cursor.type, part)
@@ -164,6 +164,9 @@ class _Reader:
         operator = node.operator
         is_free = operator in _FREE_OPERATORS and (node.kind == kinds.UNARY or operator in "=,")
         if is_free or node.constant is not None:
+            return
+        if node.kind == kinds.UNARY and operator == "*":
+            self._add(_access_size(node), frequency)
             return
         self._add(1, frequency, _DIVISION_TIME if operator[0] in "/%" else 1)
 
@@ -184,7 +187,7 @@ class _Reader:
             width = None  # a copy that is elided
         else:
             width = len(node.operands)
-            self._note_revealing(node.children[0] if node.children else node)
+            self.summary.called |= self._parameters_in(node.children[0] if node.children else node)
         if width is None:
             self._add(0 if site.callee and site.callee.name in _CASTS else 1, site.frequency)
             return
@@ -234,16 +237,23 @@ class _Reader:
         self.summary.size += size
         self.summary.time += frequency * (size if time is None else time)
 
-    def _is_of_parameter(self, member: Node) -> bool:
-        while member.kind == kinds.MEMBER and member.operands:
-            member = member.operands[0].unwrapped()
-        return member.kind in (kinds.MEMBER, kinds.THIS) or (
-            member.kind == kinds.NAME and member.referenced.kind == kinds.PARAMETER
-        )
-
-    def _note_revealing(self, code: Node) -> None:
+    def _parameters_in(self, code: Node) -> set[int]:
         named = (node.referenced.declaration for node in code.walk() if node.kind == kinds.NAME)
-        self.summary.revealing.update(self._parameters[d] for d in named if d in self._parameters)
+        return {self._parameters[each] for each in named if each in self._parameters}
+
+
+def _access_size(access: Node) -> float:
+    """Of a member, an element or a pointer's target. `a.b[2].c` is one access."""
+    is_indexed = access.kind == _SUBSCRIPT and access.children[-1].constant is None
+    is_method = access.kind == kinds.MEMBER and access.referenced.kind != kinds.FIELD
+    if is_method or not types.is_scalar(access.cursor.type):
+        return is_indexed
+    root = access
+    while root.kind in (kinds.MEMBER, _SUBSCRIPT, kinds.UNARY) and root.operands:
+        root = root.operands[0].unwrapped()
+    is_parameter = root.kind == kinds.NAME and root.referenced.kind == kinds.PARAMETER
+    # GCC expects inlining to remove half of the accesses through parameters.
+    return is_indexed + (0.5 if is_parameter or root.kind in (kinds.MEMBER, kinds.THIS) else 1)
 
 
 def _width(function: Cursor) -> int:

@@ -15,7 +15,7 @@ from yalla_lsp.flow.program import Function, Program
 from yalla_lsp.flow.tree import Node, TooDeepError, read_tree
 from yalla_lsp.inline import declarations
 from yalla_lsp.inline.model import Request
-from yalla_lsp.inline.summaries import Site, Summaries, Summary
+from yalla_lsp.inline.summaries import INDIRECTION_SIZE, Site, Summaries, Summary
 
 _UNKNOWN = "?"  # stands for the target of every indirect call
 
@@ -34,6 +34,7 @@ class Listed:
 class Survey:
     graph: model.Graph
     listed: list[Listed]
+    unread: list[Function]  # the user's functions that nest too deeply
 
 
 def survey(program: Program, request: Request) -> Survey:
@@ -76,7 +77,9 @@ class _Surveyor:
         for function, summary in self._summaries.items():
             functions.append(self._describe(function, summary))
             self._add_calls(self._symbols[function], function.cursor, summary)
-        return Survey(model.Graph(tuple(functions), tuple(self._calls)), self._listed)
+        unread = [f for f, summary in self._summaries.items() if not summary.is_read]
+        own = [function for function in unread if not declarations.is_library(function)]
+        return Survey(model.Graph(tuple(functions), tuple(self._calls)), self._listed, own)
 
     def _reach(self, function: Function) -> None:
         if function not in self._symbols:
@@ -121,22 +124,32 @@ class _Surveyor:
             if site.node and self._is_listed(site.node):
                 self._listed.append(Listed(len(self._calls), caller, site, site.node))
             target = site.callee if site.dispatch is Dispatch.DIRECT else None
-            callee = self._symbols[target] if target else _UNKNOWN
-            timing = site.frequency, site.size, site.time, site.loop_depth
-            self._calls.append(model.Call(symbol, callee, *timing, self._is_hinted(site)))
+            self._calls.append(self._call(symbol, target, site))
+
+    def _call(self, caller: str, target: Function | None, site: Site) -> model.Call:
+        body = self._summaries.get(target) if target else None
+        known = _known_arguments(site) if body and (body.bounding or body.called) else set()
+        made_direct = len(known & body.called) if body else 0
+        return model.Call(
+            caller,
+            self._symbols[target] if target else _UNKNOWN,
+            site.frequency,
+            site.size + made_direct * INDIRECTION_SIZE,
+            site.time,
+            site.loop_depth,
+            hinted=bool(made_direct or (body and known & body.bounding)),
+        )
 
     def _is_listed(self, node: Node) -> bool:
         if node.source.path == self._main:
             return True
         return self._request.lists_headers and not declarations.is_in_library(node.cursor.location)
 
-    def _is_hinted(self, site: Site) -> bool:
-        callee = self._summaries.get(site.callee) if site.callee else None
-        if not (callee and callee.revealing and site.callee and site.node):
-            return False
-        count = len(list(site.callee.cursor.get_arguments()))
-        arguments = site.node.operands[-count:] if count else []
-        return any(_is_known(a) for i, a in enumerate(arguments) if i in callee.revealing)
+
+def _known_arguments(site: Site) -> set[int]:
+    count = len(list(site.callee.cursor.get_arguments())) if site.callee else 0
+    arguments = site.node.operands[-count:] if site.node and count else []
+    return {index for index, argument in enumerate(arguments) if _is_known(argument)}
 
 
 def _is_known(argument: Node) -> bool:

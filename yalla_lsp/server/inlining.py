@@ -11,6 +11,7 @@ from lsprotocol import types
 from yalla_lsp.errors import YallaError
 from yalla_lsp.inline import actions
 from yalla_lsp.inline.model import FilePlan, NotInlinableError, PlannedCall
+from yalla_lsp.rewrite.model import decoded
 from yalla_lsp.server.inlining_plans import Plans, View
 from yalla_lsp.server.positions import Buffer
 from yalla_lsp.server.session import Session
@@ -153,6 +154,6 @@ async def _inline(session: Session, uri: str, version: int, offset: int) -> None
     )
     # A header in another encoding may lose a comment's accents, but never a string's.
     for token in TOKEN.finditer("".join(edit.replacement for edit in edits)):
-        if "\ufffd" in (token["literal"] or "").encode("latin-1").decode(errors="replace"):
+        if "\ufffd" in decoded(token["literal"] or ""):
             raise NotInlinableError("the body has a literal that is not UTF-8")
     await session.apply_edits(TITLE, uri, buffer, edits)

@@ -10,6 +10,7 @@ from __future__ import annotations
 import itertools
 import math
 from collections import Counter, deque
+from operator import itemgetter
 
 from yalla_lsp.flow.inlining import rules
 from yalla_lsp.flow.inlining.unit import Body, Edge, Unit
@@ -17,12 +18,14 @@ from yalla_lsp.flow.inlining.unit import Body, Edge, Unit
 
 def run(unit: Unit) -> None:
     cap, rounds = unit.cap(unit.size), unit.options.rounds
-    for remaining in range(rounds, 0, -1):
-        current = Round(unit, cap, share=1 / remaining)
-        if not current.has_candidates:
+    for number in range(1, rounds + 1):
+        current = Round(unit, cap, share=number / rounds)
+        if not current.claimants:
             return
         for body in unit.callees_first():
-            current.visit(body)
+            # Only the last round need look for what its own earlier visits have made possible.
+            if body in current.claimants or number == rounds:
+                current.visit(body)
         unit.remove_unused(unit.bodies.values())
 
 
@@ -39,30 +42,30 @@ class Round:
         self._overall = {body: rules.overall_growth(body) for body in unit.callees_first()}
         room = max(cap - unit.size, 0)
         edges = (edge for body in self._overall for edge in body.calls)
-        ranked = sorted((e for e in edges if self._is_accepted(e, room)), key=self._badness)
-        self.has_candidates = bool(ranked)
+        ranked = [(self._badness(e), e) for e in edges if self._is_accepted(e, room)]
+        ranked.sort(key=itemgetter(0))
         self._threshold = math.inf
         claims: Counter[Body] = Counter()
         claimed = admitted = 0
         # Calls that tie are admitted together, since nothing but order could separate them.
-        for badness, tied in itertools.groupby(ranked, key=self._badness):
-            for edge in tied:
+        for badness, tied in itertools.groupby(ranked, key=itemgetter(0)):
+            for _, edge in tied:
                 claims[edge.caller] += max(edge.growth, 0)
                 claimed += max(edge.growth, 0)
                 admitted += 1
             if claimed >= room or (share < 1 and admitted >= share * len(ranked)):
                 self._threshold = badness
                 break
-        self._allowances = {body: room * claim // (claimed or 1) for body, claim in claims.items()}
+        # Each caller's share of the room.
+        self.claimants = {body: room * claim // (claimed or 1) for body, claim in claims.items()}
 
     def visit(self, body: Body) -> None:
-        limit = body.size + self._allowances.get(body, 0)
+        limit = body.size + self.claimants.get(body, 0)
         pending = deque(sorted(body.calls, key=self._badness))
         while pending:
             edge = pending.popleft()
-            if self._badness(edge) <= self._threshold and self._is_accepted(
-                edge, limit - body.size
-            ):
+            is_admitted = self._badness(edge) <= self._threshold
+            if is_admitted and self._is_accepted(edge, limit - body.size):
                 pending += self._unit.inline(edge, rules.merit(edge))
 
     def _is_accepted(self, edge: Edge, room: int) -> bool:

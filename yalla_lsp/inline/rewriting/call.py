@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -21,6 +22,7 @@ _TEMPLATES = (
     CursorKind.CLASS_TEMPLATE,
     CursorKind.CLASS_TEMPLATE_PARTIAL_SPECIALIZATION,
 )
+_COMMENT = re.compile(r"//[^\r\n]*|/\*.*?\*/", re.DOTALL)
 _NO_CALL = "there is no call here"
 _FROM_MACRO = "a macro writes part of the call"
 
@@ -45,6 +47,19 @@ class Call:
     def has_object(self) -> bool:
         cursor = self.callee.cursor
         return bool(cursor.kind == CursorKind.CXX_METHOD and not cursor.is_static_method())
+
+    def loose_comments(self) -> list[str]:
+        """Those between the arguments, less the labels such as `/*width=*/`."""
+        own = [argument.value for argument in self.arguments if not argument.is_default]
+        own += [self.object] if self.object else []
+        written = Excerpt(self.node, *self.node.span).tokens
+        gaps = (
+            self.node.source.text[before.end : after.start]
+            for before, after in pairwise(written)
+            if not any(part.start < before.end < part.end for part in own)
+        )
+        comments = (comment for gap in gaps for comment in _COMMENT.findall(gap))
+        return [comment for comment in comments if not comment.endswith("=*/")]
 
     def uses(self, parameter: Node | None) -> list[Node]:
         """Where the body names a parameter or, given None, `this`, if only by implication."""

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import dataclasses
 from collections.abc import Iterator, Mapping
+from functools import cached_property
 from itertools import pairwise
 
 from yalla_lsp.flow import kinds
@@ -14,7 +16,7 @@ from yalla_lsp.inline.rewriting import expressions
 from yalla_lsp.inline.rewriting.call import Call
 from yalla_lsp.inline.rewriting.effects import Analysis, Effects
 from yalla_lsp.inline.rewriting.model import Draft, Shape
-from yalla_lsp.inline.rewriting.printer import Printer
+from yalla_lsp.inline.rewriting.printer import Printer, block_comment
 from yalla_lsp.inline.rewriting.shapes import Shaper
 from yalla_lsp.inline.rewriting.tokens import Token, tokens
 from yalla_lsp.rewrite.layout import Layout
@@ -94,13 +96,29 @@ class Context:
         return next(token for token in self._tokens if token.start >= offset)
 
     def printer(self, place: Node) -> Printer:
-        return Printer(Layout(place.source.text, *self.call.caller.span), place.span[0])
+        caller, text = self.call.caller, place.source.text
+        sample = caller.span if "\n" in caller.text else (0, len(text))
+        return Printer(Layout(text, *sample), place.span[0])
 
     def draft(self, replaced: Mapping[Node, Shape], *edits: Edit) -> Draft:
-        """The rest of the caller must mean what it did."""
+        """The last edit replaces the call. The rest of the caller must mean what it did."""
         caller = self.call.caller
         anchor = caller.cursor.location.offset
-        return Draft(edits, anchor, Shaper(replaced, may_move=True).of(caller))
+        *others, last = edits
+        kept = "".join(map(block_comment, self.call.loose_comments()))
+        last = dataclasses.replace(last, replacement=kept + last.replacement)
+        return Draft((*others, last), anchor, self.shape_of(caller, replaced))
+
+    def shape_of(self, holder: Node, replaced: Mapping[Node, Shape]) -> Shape:
+        return Shaper({**self._surroundings, **replaced}, may_move=True).of(holder)
+
+    @cached_property
+    def _surroundings(self) -> dict[Node, Shape]:
+        """The statements that no draft changes, so that a long caller is read only once."""
+        around = set(self.call.node.ancestors())
+        blocks = (node for node in around if node.kind == kinds.COMPOUND)
+        others = (node for block in blocks for node in block.children if node not in around)
+        return {node: Shaper(may_move=True).of(node) for node in others}
 
     def _beside(self) -> Iterator[tuple[Node, Node]]:
         for inner, outer in pairwise(self._path):

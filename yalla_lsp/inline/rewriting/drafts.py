@@ -10,7 +10,7 @@ from yalla_lsp.inline.model import NotInlinableError
 from yalla_lsp.inline.rewriting import shapes
 from yalla_lsp.inline.rewriting.call import enclosing_definition, find_call
 from yalla_lsp.inline.rewriting.context import Context
-from yalla_lsp.inline.rewriting.flat import flat_draft
+from yalla_lsp.inline.rewriting.flat import flat_drafts
 from yalla_lsp.inline.rewriting.model import Draft
 from yalla_lsp.inline.rewriting.spelling import Speller
 from yalla_lsp.inline.rewriting.wrapped import wrapped_drafts
@@ -23,7 +23,7 @@ def draft(offset: int, orders_shifts: bool, unit: TranslationUnit) -> list[Draft
     call = find_call(unit, offset)
     context = Context(call, orders_shifts)
     spellers = [Speller(call, qualifies) for qualifies in (False, True)]
-    drafts = [found for speller in spellers if (found := flat_draft(speller, context))]
+    drafts = list(flat_drafts(spellers, context))
     try:
         for speller in spellers:
             drafts.extend(wrapped_drafts(speller, context))

@@ -79,7 +79,7 @@ def is_fixed_place(node: Node) -> bool:
         return bool(node.cursor.referenced.tls_kind == TLSKind.NONE)
     if node.kind == kinds.UNARY:
         return node.children[0].unwrapped().kind == kinds.THIS
-    if node.kind != kinds.MEMBER:
+    if node.kind != kinds.MEMBER or types.is_reference(node.cursor.referenced.type):
         return False
     if not (owner := object_of(node)) or owner.unwrapped().kind == kinds.THIS:
         return True

@@ -8,9 +8,10 @@ y = square(next());     int v = next();
 
 from __future__ import annotations
 
+import dataclasses
 import functools
 import operator
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from itertools import combinations
 
 from clang.cindex import ExceptionSpecificationKind
@@ -31,22 +32,31 @@ from yalla_lsp.rewrite.apply import apply_edits
 from yalla_lsp.rewrite.model import Edit
 
 
-def flat_draft(speller: Speller, context: Context) -> Draft | None:
-    """None where neither form would keep the order of evaluation and every lifetime."""
-    return _Flat(speller, context).draft()
+def flat_drafts(spellers: list[Speller], context: Context) -> Iterator[Draft]:
+    """There are none where the order of evaluation or a lifetime would change."""
+    call = context.call
+    variants = []
+    for speller in spellers:
+        passed = [passed_object(speller, context.analysis)] if call.has_object else []
+        variants.append((speller, passed + passed_arguments(speller, context.analysis)))
+    # A variable keeps what the argument itself may lack, such as the parameter's `const`.
+    variants += [(speller, [*map(_bound, passed)]) for speller, passed in variants]
+    return filter(None, (_Flat(speller, passed, context).draft() for speller, passed in variants))
+
+
+def _bound(passed: Passed) -> Passed:
+    return dataclasses.replace(passed, substitute=None) if passed.node else passed
 
 
 class _Flat:
-    def __init__(self, speller: Speller, context: Context) -> None:
+    def __init__(self, speller: Speller, passed: list[Passed], context: Context) -> None:
         self._context = context
         self._call = call = context.call
-        self._analysis = analysis = context.analysis
-        self._passed = passed_arguments(speller, analysis)
-        if call.has_object:
-            self._passed.insert(0, passed_object(speller, analysis))
-        self._bound = [passed for passed in self._passed if not passed.substitute]
-        substituted = [(passed, passed.substitute) for passed in self._passed if passed.substitute]
-        new_names = {passed.name for passed in self._bound} | declared_names(call.body.walk())
+        self._analysis = context.analysis
+        self._passed = passed
+        self._bound = [each for each in passed if not each.substitute]
+        substituted = [(each, each.substitute) for each in passed if each.substitute]
+        new_names = {each.name for each in self._bound} | declared_names(call.body.walk())
         renamed = fresh_names(call, new_names)
         self._translation = Translation(speller, substituted, self._bound, renamed)
         self._leading = list(call.body.children)  # the statements before the final `return`
@@ -125,7 +135,7 @@ class _Flat:
     def _before(self, statement: Node, result: Code) -> Draft | None:
         start, end = statement.span
         edit = self._edit(result)
-        rest = shapes.Shaper({self._call.node: result.shape}, may_move=True).of(statement)
+        rest = self._context.shape_of(statement, {self._call.node: result.shape})
         shape = self._leading_shape() + rest
         if expressions.is_in_block(statement):
             text = self._context.printer(statement).statements_before(self._statements("", False))

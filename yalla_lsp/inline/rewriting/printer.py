@@ -102,6 +102,13 @@ class Printer:
         return self._line_end.join(indented).replace(_HELD, self._line_end)
 
 
+def block_comment(comment: str) -> str:
+    """A comment in a form that may stand inside a line."""
+    if comment.startswith("//"):
+        comment = f"/* {comment[2:].strip().replace('*/', '* /')} */"
+    return f"{comment} "
+
+
 def _declared(variable: Variable) -> str:
     type_, name = _tidy(variable.type), variable.name
     if not type_.endswith((">", "*", "&")) and (slot := _DECLARATOR.search(type_)):

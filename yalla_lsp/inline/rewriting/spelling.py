@@ -121,10 +121,7 @@ def declared_names(nodes: Iterable[Node]) -> set[str]:
 
 def fresh_names(call: Call, wanted: Iterable[str]) -> dict[str, str]:
     """New names for those of `wanted` that the caller uses, for anything."""
-    named = (
-        as_written(node.cursor.spelling) for node in call.caller.walk() if node.kind == kinds.NAME
-    )
-    used = {*words(call.caller.text), *named}
+    used = {*words(call.caller.text), *declared_names(call.caller.walk())}
     taken = {*used, *wanted, *words(call.body.text)}
     renamed = {}
     for name in sorted(used.intersection(wanted)):
