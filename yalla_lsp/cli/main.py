@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import os
 import sys
 
 from yalla_lsp.cli import check, inline, substitute
@@ -24,6 +25,9 @@ def main() -> int:
         return commands.run(options)
     except YallaError as error:
         return _fail(str(error), options)
+    except BrokenPipeError:  # as after `| head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
     except OSError as error:
         place = f"{error.filename}: " if error.filename else ""
         return _fail(f"{place}{error.strerror}", options)
