@@ -42,7 +42,8 @@ PARAMETERS = [
 RESULTS = ["U", "U", "U", "void", "unsigned char", "U&", "Loud"]
 CONTEXTS = [
     *["x = {};", "x += {};", "g = {};", "y = x * 2 + {};", "x = {} + y;"] * 2,
-    "{{ U t = {}; x ^= t; }}",
+    "{{ U k = {}; x ^= k; }}",
+    "{{ U t = 6; x ^= {}; y += t; }}",
     "{{ const U& r = {}; g++; t++; x++; o.m++; y += r; }}",
     "x = peek({});",
     "if ({} % 2) y++;",

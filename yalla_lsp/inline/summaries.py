@@ -102,14 +102,16 @@ class _Reader:
         self._summaries = summaries
         self._program = summaries.program
         self._parameters: dict[int, int] = {}
+        self._is_library = False
 
     def read_function(self, function: Function) -> Summary:
         declared = function.tree.children if function.tree else []
         parameters = (node for node in declared if node.kind == kinds.PARAMETER)
         self._parameters = {node.raw.declaration: i for i, node in enumerate(parameters)}
+        self._is_library = declarations.is_library(function)
         for part in parts(function):
             # A library's branches for other configurations are gone before GCC counts.
-            is_dead = not part.frequency and declarations.is_library(function)
+            is_dead = not part.frequency and self._is_library
             if not is_dead or any(node.kind == kinds.CATCH for node in part.code.ancestors()):
                 self.read_part(part)
         for loop in function.graph.loops if function.graph else ():
@@ -123,9 +125,10 @@ class _Reader:
     def read_part(self, part: Part) -> None:
         code, frequency = part.code, part.frequency
         if part.step and len(part.step.edges) > 1:
-            if code.constant is not None:
+            if code.constant is None:
+                self._add(len(part.step.edges) - 1, frequency)
+            elif self._is_library:
                 return
-            self._add(len(part.step.edges) - 1, frequency)
         elif not part.step:
             self._add(1, frequency)  # the store
         for site in call_sites(self._program, part):

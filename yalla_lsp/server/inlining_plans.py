@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import bisect
 import dataclasses
+import functools
 from dataclasses import dataclass
 
 from yalla_lsp.flow.inlining.model import Algorithm
@@ -29,8 +30,7 @@ class View:
 
     def of(self, text: str) -> View:
         old = self.planned_text
-        prefix = _common_length(old, text)
-        suffix = _common_length(old[prefix:][::-1], text[prefix:][::-1])
+        prefix, suffix = _common_ends(old, text)
         return dataclasses.replace(
             self, same_until=prefix, same_from=len(old) - suffix, shift=len(text) - len(old)
         )
@@ -38,7 +38,10 @@ class View:
     def calls(self, start: int, end: int) -> list[tuple[PlannedCall, Span]]:
         """Those whose name touches this part of the later text, and where that name now is."""
         found = []
-        for call in self.plan.calls:
+        calls, back = self.plan.calls, (0, -self.shift)
+        low = bisect.bisect_left(calls, start + min(back), key=lambda c: c.place.name_span[1])
+        high = bisect.bisect_right(calls, end + max(back), key=lambda c: c.place.name_span[0])
+        for call in calls[low:high]:
             first, last = call.place.name_span
             if last > self.same_until:
                 if first < self.same_from:
@@ -79,6 +82,12 @@ class Plans:
 
     def forget(self, uri: str) -> None:
         self._views.pop(uri, None)
+
+
+@functools.lru_cache(maxsize=4)
+def _common_ends(old: str, new: str) -> tuple[int, int]:
+    prefix = _common_length(old, new)
+    return prefix, _common_length(old[prefix:][::-1], new[prefix:][::-1])
 
 
 def _common_length(first: str, second: str) -> int:
