@@ -5,6 +5,7 @@ python -m benchmarks.bobox_speed
 
 from __future__ import annotations
 
+import gc
 import tempfile
 import time
 from pathlib import Path
@@ -66,6 +67,7 @@ def cases() -> dict[str, tuple[str, Settings]]:
 
 
 def main() -> None:
+    gc.disable()
     units = UnitCache()
     print(f"{'file':28} {'findings':>8} {'reparse ms':>11} {'analysis ms':>12}")
     with tempfile.NamedTemporaryFile(suffix=".cpp") as file:
@@ -78,6 +80,7 @@ def main() -> None:
 
 
 def _measure(units: UnitCache, source: Source, settings: Settings) -> tuple[float, float, float]:
+    gc.collect()  # as the worker process does: between jobs, and not during one
     start = time.process_time()
     unit = units.parse(source)
     parsed = time.process_time()

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from functools import cached_property
 
 from clang.cindex import Cursor, SourceLocation
@@ -17,6 +17,10 @@ from yalla_lsp.rewrite.model import Span
 
 # Listing a unit's declarations is slow, so libclang is asked only about these places.
 _ANCHOR = re.compile(rf"\b(?:class|struct)\b(?=[^;{{}}]{{0,400}}:)|{api.BODY_OR_INIT.pattern}")
+
+_BOBOX_MEMBER = re.compile(rf"^{api.NAMESPACE}::(?:\w+::)*(?:{'|'.join(api.CLASSES)})::[^:]")
+_PORT_LISTS = (f"::{api.INPUTS}", f"::{api.OUTPUTS}")
+_TEMPLATES = (kinds.CLASS_TEMPLATE, kinds.PARTIAL_SPECIALIZATION)
 
 
 class Box:
@@ -32,9 +36,10 @@ class Box:
         self.source = program.source_of(cursor)
         self.members: dict[str, list[Cursor]] = {}
         self.by_kind: dict[int, list[Cursor]] = {}
-        for member in cursor.get_children():
-            self.members.setdefault(member.spelling, []).append(member)
-            self.by_kind.setdefault(native.raw(member).kind, []).append(member)
+        for child in native.children(native.raw(cursor)):
+            member = native.wrapped(child, program.unit)
+            self.members.setdefault(native.spelling(child), []).append(member)
+            self.by_kind.setdefault(child.kind, []).append(member)
 
     @cached_property
     def span(self) -> Span:
@@ -49,7 +54,7 @@ class Box:
     def is_stateless(self) -> bool:
         models = self.members.get(api.MODEL, [])
         named = (node for model in models for node in self.tree(model).walk())
-        return any(n.kind == kinds.NAME and n.cursor.spelling == api.STATELESS for n in named)
+        return any(n.kind == kinds.NAME and native.spelling(n.raw) == api.STATELESS for n in named)
 
     def tree(self, declaration: Cursor) -> Node:
         return read_tree(declaration, self.program.source_of(declaration))
@@ -65,6 +70,8 @@ class Box:
 
     def override(self, name: str) -> Function | None:
         """This class's own override of one of Bobox's virtual functions."""
+        if name not in self.members:
+            return None
         takes_arguments = name in api.ASYNC_BODIES
         found = (m for m in self.methods(name) if takes_arguments or not m.parameter_count)
         return next(found, None)
@@ -89,9 +96,6 @@ class Box:
         return f"{'this->' if self.has_dependent_base else ''}{qualifier}{method}"
 
 
-_TEMPLATES = (kinds.CLASS_TEMPLATE, kinds.PARTIAL_SPECIALIZATION)
-
-
 class BoxFinder:
     def __init__(self, program: Program) -> None:
         self._program = program
@@ -99,22 +103,28 @@ class BoxFinder:
 
     def boxes_in(self, sources: Iterable[Source]) -> list[Box]:
         """Those whose class, body or `init_impl` is written in one of `sources`."""
-        found = (self._box(scope) for source in sources for scope in self._classes_in(source))
-        return list(dict.fromkeys(box for box in found if box))
+        found: dict[Box, None] = {}
+        for source in sources:
+            for anchor in _ANCHOR.finditer(source.text):
+                latest = next(reversed(found), None)
+                is_inside = (
+                    latest and latest.source is source and anchor.start() in range(*latest.span[1:])
+                )
+                if is_inside and anchor[0] not in ("class", "struct"):
+                    continue
+                if (scope := self._class_at(source, anchor.start())) and (box := self._box(scope)):
+                    found[box] = None
+        return list(found)
 
-    def _classes_in(self, source: Source) -> Iterator[Cursor]:
+    def _class_at(self, source: Source, offset: int) -> Cursor | None:
         unit = self._program.unit
-        file = unit.get_file(source.path) if source.text else None
-        for anchor in _ANCHOR.finditer(source.text):
-            scope = Cursor.from_location(
-                unit, SourceLocation.from_offset(unit, file, anchor.start())
-            )
-            if scope and native.raw(scope).kind == kinds.METHOD:
-                scope = scope.semantic_parent
-            if not scope or native.raw(scope).kind not in kinds.CLASSES:
-                continue
-            if not (scope.location.is_in_system_header or _is_built_in(scope, source)):
-                yield scope
+        place = SourceLocation.from_offset(unit, unit.get_file(source.path), offset)
+        scope: Cursor | None = Cursor.from_location(unit, place)
+        if scope and native.raw(scope).kind == kinds.METHOD:
+            scope = scope.semantic_parent
+        if not scope or native.raw(scope).kind not in kinds.CLASSES:
+            return None
+        return None if place.is_in_system_header or _is_built_in(scope, source) else scope
 
     def _box(self, cursor: Cursor) -> Box | None:
         if not (definition := _written_definition(self._program, cursor)):
@@ -126,9 +136,8 @@ class BoxFinder:
         return self._classes[key]
 
     def _read(self, cursor: Cursor) -> Box | None:
-        for child in cursor.get_children():
-            if native.raw(child).kind != kinds.BASE:
-                continue
+        bases = (c for c in native.children(native.raw(cursor)) if c.kind == kinds.BASE)
+        for child in (native.wrapped(specifier, self._program.unit) for specifier in bases):
             base = child.type.get_canonical().get_declaration()
             if native.raw(base).kind not in kinds.CLASSES:
                 continue
@@ -148,19 +157,21 @@ def _is_built_in(box: Cursor, source: Source) -> bool:
 def _written_definition(program: Program, cursor: Cursor) -> Cursor | None:
     """libclang lists no members for an instance of a template, so the template stands for it."""
     definition: Cursor | None = cursor.get_definition()
-    if definition and not any(definition.get_children()):
+    if definition:
         pattern = native.function("getSpecializedCursorTemplate")(native.raw(definition))
-        if pattern.kind in kinds.CLASSES:
+        if pattern.kind in kinds.CLASSES and not native.children(native.raw(definition)):
             definition = native.wrapped(pattern, program.unit).get_definition()
     return definition
 
 
 def is_bobox(function: Function) -> bool:
     """Whether it is Bobox's own, or made by one of its list macros."""
-    *scopes, _ = ["", *function.qualified_name.split("::")]
-    if scopes[-1] in (api.INPUTS, api.OUTPUTS):
-        return True
-    return scopes[-1] in api.CLASSES and api.NAMESPACE in scopes
+    return bool(_BOBOX_MEMBER.search(function.qualified_name)) or is_port(function)
+
+
+def is_port(function: Function) -> bool:
+    """Whether it gives an index, as `inputs::left()` does."""
+    return function.qualified_name.rpartition("::")[0].endswith(_PORT_LISTS)
 
 
 def extent(program: Program, cursor: Cursor) -> Span:

@@ -25,14 +25,12 @@ def member_of(call: Node) -> Node | None:
     return first if first and first.kind == kinds.MEMBER else None
 
 
-def receiver(member: Node) -> Node | None:
+def receiver(member: Node, callee: Function | None) -> Node | None:
     """None for an implicit `this`, after which come only a template's arguments."""
     first = member.children[0] if member.children else None
     if not first or first.kind not in kinds.EXPRESSIONS:
         return None
-    is_argument = (
-        first.unwrapped().kind not in (kinds.MEMBER, kinds.THIS) and first.constant is not None
-    )
+    is_argument = (not callee or callee.is_from_template) and first.constant is not None
     return None if is_argument else first
 
 

@@ -159,7 +159,7 @@ class Tracer:
         ):
             return []
         member = calls.member_of(call)
-        target = calls.receiver(member) if member else None
+        target = calls.receiver(member, callee) if member else None
         on_box = (
             self._passed(target, frame) is _THE_BOX if target else bool(member) and frame.is_on_box
         )

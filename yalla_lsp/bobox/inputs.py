@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from clang.cindex import Cursor
 
 from yalla_lsp.bobox import api, calls, values
-from yalla_lsp.bobox.boxes import Box, name_span
+from yalla_lsp.bobox.boxes import Box, is_port, name_span
 from yalla_lsp.bobox.fields import Fields
 from yalla_lsp.flow import kinds, native
 from yalla_lsp.flow.tree import Node
@@ -55,8 +55,6 @@ class Inputs:
 
     def resolve(self, node: Node, bound: Mapping[values.Variable, object]) -> Input | None:
         """For an index, an arc or a stream. `bound` has the arguments of the function it is in."""
-        if node.kind == kinds.IMPLICIT and (index := node.constant) is not None:
-            return Input(index)  # perhaps a template's argument
         node = calls.bare(node)
         if variable := values.variable_of(node):
             given = bound.get(variable)
@@ -70,7 +68,7 @@ class Inputs:
     def _of_call(self, call: Node, bound: Mapping[values.Variable, object]) -> Input | None:
         callee = self._box.program.callee(call)
         name, given = calls.called_name(call, callee), calls.arguments(call, callee)
-        if callee and callee.qualified_name.split("::")[-2:-1] == [api.INPUTS] and not given:
+        if callee and is_port(callee) and not given:
             return self._of_getter(callee.cursor)
         if not callee and not given and call.children and f"{api.INPUTS}::" in call.text:
             scopes = [
@@ -97,7 +95,16 @@ class Inputs:
         key = native.raw(getter).declaration
         if key not in self._by_getter:
             body = self._box.program.function(getter).body
-            numbers = (node.constant for node in body.walk()) if body else ()
+            parts = (
+                [
+                    node
+                    for node in body.walk()
+                    if node.kind not in (kinds.CALL, kinds.FUNCTIONAL_CAST)
+                ]
+                if body
+                else []
+            )
+            numbers = (node.constant for node in parts)
             index = next((number for number in numbers if number is not None), None)
             self._by_getter[key] = Input(getter.spelling if index is None else index)
         return self._by_getter[key]
@@ -148,5 +155,7 @@ class Inputs:
 
 
 def _getters(inputs: Cursor) -> dict[str, Cursor]:
-    methods = (m for m in inputs.get_children() if native.raw(m).kind == kinds.METHOD)
-    return {name: method for method in methods if (name := method.spelling) != api.INPUT_BY_NAME}
+    methods = (m for m in native.children(native.raw(inputs)) if m.kind == kinds.METHOD)
+    named = {native.spelling(method): method for method in methods}
+    named.pop(api.INPUT_BY_NAME, None)
+    return {name: native.wrapped(method, inputs.translation_unit) for name, method in named.items()}

@@ -45,7 +45,10 @@ class Prefetches:
         self._body_owner, self._body = self.box.final_override(*api.SYNC_BODIES)
         self._frame = tracer.frame(self._body) if self._body else None
         self._init_owner, self._init = self.box.final_override(api.INIT)
-        starts = [self._init, *(c for box in self.box.lineage for c in box.constructors)]
+        starts = [
+            self._init,
+            *(c for box in self.box.lineage for c in box.constructors if not c.is_empty),
+        ]
         self._setup = [frame for start in starts if start and (frame := tracer.frame(start))]
 
     @property

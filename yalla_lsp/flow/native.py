@@ -8,7 +8,7 @@ import os
 from collections.abc import Callable
 from typing import Any
 
-from clang.cindex import Cursor, SourceLocation, SourceRange, TranslationUnit, conf
+from clang.cindex import Cursor, SourceLocation, SourceRange, TranslationUnit, Type, conf
 
 _INTEGER_RESULT = 1
 _Pointer = ctypes.c_void_p
@@ -26,7 +26,12 @@ class RawCursor(ctypes.Structure):
     )
 
 
+class _String(ctypes.Structure):
+    _fields_ = (("data", _Pointer), ("flags", ctypes.c_uint))
+
+
 Visitor = ctypes.CFUNCTYPE(ctypes.c_int, RawCursor, RawCursor, _Pointer)
+_CONTINUE = 1
 RECURSE = 2
 
 _Number = ctypes.POINTER(ctypes.c_uint)
@@ -48,6 +53,13 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {
     "getSpecializedCursorTemplate": (RawCursor, RawCursor),
     "Cursor_isDynamicCall": (ctypes.c_int, RawCursor),
     "Cursor_hasVarDeclGlobalStorage": (ctypes.c_int, RawCursor),
+    "getCursorType": (Type, RawCursor),
+    "getCanonicalCursor": (RawCursor, RawCursor),
+    "getCursorSemanticParent": (RawCursor, RawCursor),
+    "getCursorSpelling": (_String, RawCursor),
+    "getFileName": (_String, _Pointer),
+    "getCString": (ctypes.c_char_p, _String),
+    "disposeString": (None, _String),
     "Cursor_Evaluate": (_Pointer, RawCursor),
     "EvalResult_getKind": (ctypes.c_int, _Pointer),
     "EvalResult_getAsLongLong": (ctypes.c_longlong, _Pointer),
@@ -76,6 +88,38 @@ def wrapped(cursor: RawCursor, unit: TranslationUnit) -> Cursor:
     result = Cursor.from_buffer_copy(cursor)
     result._tu = unit
     return result
+
+
+def children(cursor: RawCursor) -> list[RawCursor]:
+    found = []
+
+    def visit(child: RawCursor, _parent: object, _data: object) -> int:
+        found.append(child)
+        return _CONTINUE
+
+    function("visitChildren")(cursor, Visitor(visit), None)
+    return found
+
+
+def spelling(cursor: RawCursor) -> str:
+    return _taken(function("getCursorSpelling")(cursor))
+
+
+def file_of(cursor: RawCursor) -> int:
+    file = _Pointer()
+    location = function("getCursorLocation")(cursor)
+    function("getExpansionLocation")(location, ctypes.byref(file), None, None, None)
+    return file.value or 0
+
+
+def file_name(file: int) -> str:
+    return _taken(function("getFileName")(file))
+
+
+def _taken(string: _String) -> str:
+    text = function("getCString")(string) or b""
+    function("disposeString")(string)
+    return os.fsdecode(text)
 
 
 def offset(location: SourceLocation, view: str = "getExpansionLocation") -> int:

@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import os
 import re
+import sys
 from functools import cached_property
 
 from clang.cindex import Cursor, PrintingPolicy, PrintingPolicyProperty, TranslationUnit
 
 from yalla_lsp.flow import kinds, native
 from yalla_lsp.flow.graph import Graph, build_graph
-from yalla_lsp.flow.tree import Node, Source, read_tree
+from yalla_lsp.flow.tree import MAX_DEPTH, Node, Source, read_tree
 
+_FRAMES_PER_LEVEL = 20  # of a tree, in a recursion that also descends into callees
 _NO_RETURN = re.compile(r"noreturn|_Noreturn")
 
 
@@ -19,8 +21,10 @@ class Program:
     """Valid until the unit is parsed again."""
 
     def __init__(self, unit: TranslationUnit) -> None:
+        sys.setrecursionlimit(max(sys.getrecursionlimit(), _FRAMES_PER_LEVEL * MAX_DEPTH))
         self.unit = unit
         self._sources: dict[str, Source] = {}
+        self._files: dict[int, Source] = {}
         self._functions: dict[int, Function] = {}  # by any of their declarations
         self._callees: dict[Node, Function | None] = {}
 
@@ -35,16 +39,16 @@ class Program:
         return {source.path: source.text for source in self._sources.values() if source.text}
 
     def source_of(self, cursor: Cursor) -> Source:
-        file = cursor.location.file
-        return self.source(file.name if file else "")
+        if (file := native.file_of(native.raw(cursor))) not in self._files:
+            self._files[file] = self.source(native.file_name(file))
+        return self._files[file]
 
     def function(self, cursor: Cursor) -> Function:
         """The same object for every declaration of a function."""
-        first = cursor.canonical
-        key = native.raw(first).declaration
-        if key not in self._functions:
-            self._functions[key] = Function(self, first)
-        return self._functions[key]
+        first = native.function("getCanonicalCursor")(native.raw(cursor))
+        if first.declaration not in self._functions:
+            self._functions[first.declaration] = Function(self, native.wrapped(first, self.unit))
+        return self._functions[first.declaration]
 
     def callee(self, call: Node) -> Function | None:
         """None for a call through a pointer, or one that depends on a template parameter."""
@@ -65,7 +69,8 @@ class Function:
     def __init__(self, program: Program, cursor: Cursor) -> None:
         self.program = program
         self.cursor = cursor
-        self.name: str = cursor.spelling
+        self.raw = native.raw(cursor)
+        self.name = native.spelling(self.raw)
 
     @cached_property
     def qualified_name(self) -> str:
@@ -73,12 +78,16 @@ class Function:
 
     @cached_property
     def is_constructor(self) -> bool:
-        return bool(native.raw(self.cursor).kind == kinds.CONSTRUCTOR)
+        return bool(self.raw.kind == kinds.CONSTRUCTOR)
 
     @cached_property
     def parameter_count(self) -> int:
-        children = self.cursor.get_children()
-        return sum(native.raw(child).kind == kinds.PARAMETER for child in children)
+        return sum(child.kind == kinds.PARAMETER for child in native.children(self.raw))
+
+    @cached_property
+    def is_from_template(self) -> bool:
+        pattern = native.function("getSpecializedCursorTemplate")(self.raw)
+        return bool(pattern.kind == kinds.FUNCTION_TEMPLATE)
 
     @cached_property
     def definition(self) -> Cursor | None:
@@ -111,7 +120,9 @@ class Function:
 
     @cached_property
     def is_constexpr(self) -> bool:
-        return bool(re.search(r"\bconst(expr|eval)\b", self._declaration.partition("(")[0]))
+        return self.is_inline and bool(
+            re.search(r"\bconst(expr|eval)\b", self._declaration.partition("(")[0])
+        )
 
     @cached_property
     def is_empty(self) -> bool:
@@ -120,9 +131,9 @@ class Function:
         if not self.definition:
             return False
         # Not through `tree`, which would read the whole of every callee.
-        parts = [(native.raw(part).kind, part) for part in self.definition.get_children()]
-        bodies = [part for kind, part in parts if kind == kinds.COMPOUND]
-        return bool(bodies) and not list(bodies[0].get_children())
+        parts = native.children(native.raw(self.definition))
+        bodies = [part for part in parts if part.kind == kinds.COMPOUND]
+        return bool(bodies) and not native.children(bodies[0])
 
     @cached_property
     def never_returns(self) -> bool:
@@ -137,8 +148,8 @@ class Function:
 
 def qualified_name(cursor: Cursor) -> str:
     names = []
-    scope: Cursor | None = cursor
-    while scope and not scope.kind.is_translation_unit():
-        names.append(scope.spelling)
-        scope = scope.semantic_parent
+    scope = native.raw(cursor)
+    while scope.kind in kinds.DECLARATIONS:
+        names.append(native.spelling(scope))
+        scope = native.function("getCursorSemanticParent")(scope)
     return "::".join(name for name in reversed(names) if name)

@@ -10,7 +10,7 @@ from clang.cindex import Cursor, TranslationUnit
 from yalla_lsp.errors import YallaError
 from yalla_lsp.flow import kinds, native
 
-MAX_DEPTH = 200
+MAX_DEPTH = 1000
 
 _TRANSPARENT = frozenset({kinds.IMPLICIT, kinds.PARENTHESES})
 _NOT_RUN = frozenset({kinds.LAMBDA, kinds.SIZEOF, *kinds.CLASSES})
@@ -18,7 +18,7 @@ _NOT_RUN = frozenset({kinds.LAMBDA, kinds.SIZEOF, *kinds.CLASSES})
 
 class TooDeepError(YallaError):
     def __init__(self) -> None:
-        super().__init__(f"the code nests more than {MAX_DEPTH} levels deep")
+        super().__init__(f"the code nests more than {MAX_DEPTH:,} levels deep")
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,7 +31,7 @@ class Source:
 class Node:
     """A statement, an expression, or a declaration among them."""
 
-    __slots__ = ("children", "kind", "parent", "raw", "source")
+    __slots__ = ("_span", "children", "kind", "parent", "raw", "source")
 
     def __init__(self, raw: native.RawCursor, source: Source, parent: Node | None) -> None:
         self.raw = raw
@@ -47,8 +47,15 @@ class Node:
     @property
     def span(self) -> tuple[int, int]:
         """Byte offsets. What a macro produced starts where the macro's call does."""
-        start, end = native.bounds(self.raw)
-        return native.offset(start), native.offset(end, "getFileLocation")
+        try:
+            return self._span
+        except AttributeError:
+            start, end = native.bounds(self.raw)
+            self._span: tuple[int, int] = (
+                native.offset(start),
+                native.offset(end, "getFileLocation"),
+            )
+            return self._span
 
     @property
     def written_span(self) -> tuple[int, int]:
@@ -148,7 +155,7 @@ def read_tree(cursor: Cursor, source: Source) -> Node:
             while identities[-1] != wanted:
                 identities.pop()
                 open_nodes.pop()
-        if len(identities) > MAX_DEPTH:
+        elif len(identities) > MAX_DEPTH:
             is_too_deep = True
             return 0
         owner = open_nodes[-1]

@@ -131,6 +131,9 @@ class _Reader:
 
 
 def _unknown(what: str, name: str, known: Iterable[str]) -> str:
+    for table, keys in dataclasses.asdict(Settings()).items():
+        if name in keys:
+            return f"{name} belongs under [{table}]"
     if close := difflib.get_close_matches(name, list(known), 1):
         return f"unknown {what} {name}; did you mean {close[0]}?"
     return f"unknown {what} {name}; the {what}s here are {', '.join(known)}"

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from yalla_lsp.bobox import api, calls
-from yalla_lsp.bobox.boxes import is_bobox
+from yalla_lsp.bobox.boxes import is_bobox, is_port
 from yalla_lsp.flow import kinds, native
 from yalla_lsp.flow.cost import DetailedCosts, PlainCosts, Prices
 from yalla_lsp.flow.graph import Loop
@@ -31,6 +31,10 @@ class _BoxCosts(DetailedCosts):
         super().__init__(program, prices)
         self._envelope_rows = envelope_rows
         self._rounds: dict[Loop, int] = {}
+
+    def of_call(self, call: Node) -> int:
+        callee = self.program.callee(call)
+        return 0 if callee and is_port(callee) else super().of_call(call)
 
     def of_function(self, function: Function) -> int | None:
         return None if is_bobox(function) else super().of_function(function)

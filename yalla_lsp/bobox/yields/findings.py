@@ -50,14 +50,18 @@ class Yields:
                 settled.add(step)
                 message = f"no yield precedes this call of {accessor}"
                 yield self._finding(step.statement, message, [], edits)
-        planner = Planner(
-            self._frame, costs, settings, lambda step: bool(self._before(step)), self._pacing_step
-        )
+        splits: dict[Step, list[Edit]] = {}
+
+        def may_split(step: Step) -> bool:
+            splits[step] = self._before(step) or []
+            return bool(splits[step])
+
+        planner = Planner(self._frame, costs, settings, may_split, self._pacing_step)
         planned = planner.plan(settled, paced)
         split = {item.step.statement for item in planned if isinstance(item, Split)}
         for item in planned:
             if isinstance(item, Split):
-                yield self._split(item, settings.threshold)
+                yield self._split(item, settings.threshold, splits[item.step])
             else:
                 yield self._pace(item, settings.threshold, item.loop.statement in split)
 
@@ -193,7 +197,7 @@ class Yields:
                 if name in api.ACCESSORS and (not callee or is_bobox(callee)):
                     yield self._first_steps[step.statement], name
 
-    def _split(self, split: Split, threshold: int) -> Finding:
+    def _split(self, split: Split, threshold: int, edits: list[Edit]) -> Finding:
         total = split.before + split.after
         message = (
             f"a path that costs {total:,} runs through here without yielding (threshold "
@@ -207,7 +211,7 @@ class Yields:
         notes.append(
             Note(self._end_of(split.end), f"the path ends here, {split.after:,} after the yield")
         )
-        return self._finding(split.step.statement, message, notes, self._before(split.step) or [])
+        return self._finding(split.step.statement, message, notes, edits)
 
     def _end_of(self, step: Step) -> Span:
         if step is self._graph.exit or (step.loop and step is step.loop.latch):

@@ -61,6 +61,7 @@ class Paths:
     def __init__(self, points: list[Point], threshold: int, by_chance: bool) -> None:
         self._points = points
         self._threshold = threshold
+        self._by_chance = by_chance
         self._sources: list[list[Arc]] = [[] for _ in points]
         self._restarts: list[float] = [1, *(0 for _ in points[1:])]  # a path's weight from a cut
         for index, point in enumerate(points):
@@ -118,6 +119,8 @@ class Paths:
             return None
         apart = _distance(arriving, limit) + self._restarts[index] * _distance(leaving, limit)
         gain = round(self._uncut_distance(arriving, leaving) - apart, 7)
+        if self._by_chance and gain > limit / 20 and not (arriving.is_exact and leaving.is_exact):
+            gain = round(gain * 50 / limit) * limit / 50  # an estimate's error must not break a tie
         return (-gain, abs(arriving.most - leaving.most), index) if gain > 0 else None
 
     def _uncut_distance(self, arriving: Costs, leaving: Costs) -> float:
@@ -224,12 +227,16 @@ def _coarser(bars: list[tuple[int, float]], threshold: int) -> list[tuple[int, f
 
 def _distance(costs: Costs, threshold: int) -> float:
     target = threshold - costs.shift
+    if costs.bars is _FREE:
+        return abs(target) * costs.scale
     return sum(abs(cost - target) * weight for cost, weight in costs.bars) * costs.scale
 
 
 def _joint_distance(first: Costs, second: Costs, threshold: int) -> float:
     """As `_distance`, over each path of `first` followed by each of `second`."""
     target = threshold - first.shift - second.shift
+    if first.bars is _FREE and second.bars is _FREE:
+        return abs(target) * first.scale * second.scale
     # Sums over `second`, in which the bars that end up under the threshold count negatively.
     weights: float = sum(weight for _, weight in second.bars)
     totals: float = sum(cost * weight for cost, weight in second.bars)

@@ -94,6 +94,7 @@ class Planner:
         self._step_costs = [self._cost(step) for step in self._graph.steps]
         self._pauses = {step for step in frame.effects if self._is_pause(step)}
         self._splits: set[Step] = set()
+        self._bounds: dict[Loop | None, int] = {}
         self._rounds: dict[Loop, _Round] = {}
         self._sending = {
             step.loop
@@ -103,7 +104,7 @@ class Planner:
 
     def plan(self, splits: set[Step], paced: set[Loop]) -> list[Split | Pace]:
         """`splits` and `paced` are where a yield is taken to be already."""
-        if self._upper_bound() <= self._settings.threshold:
+        if self._upper_bound(None) <= self._settings.threshold:
             return []
         self._splits = set(splits)
         self._pauses |= {loop.latch for loop in paced}
@@ -122,6 +123,8 @@ class Planner:
             yield from self._split(loop)
 
     def _split(self, loop: Loop | None) -> Iterator[Split]:
+        if self._upper_bound(loop) <= self._settings.threshold:
+            return
         region = self._region(loop)
         paths = Paths(region.points, self._settings.threshold, self._is_detailed)
         for choice in paths.choose(
@@ -260,12 +263,16 @@ class Planner:
                     found.add(step)
         return found
 
-    def _upper_bound(self) -> int:
-        times: dict[Loop | None, int] = {None: 1}
-        for loop in self._graph.loops:
-            times[loop] = times[loop.parent] * self._costs.rounds(loop) * self._weight(loop)
-        steps = zip(self._graph.steps, self._step_costs, strict=True)
-        return sum(times[step.loop] * cost for step, cost in steps)
+    def _upper_bound(self, loop: Loop | None) -> int:
+        """The cost of all the steps of a body, or of one round."""
+        if loop not in self._bounds:
+            self._bounds[loop] = sum(
+                self._upper_bound(inner) * max(self._costs.rounds(inner), 1) * self._weight(inner)
+                if (inner := step.loop) and inner is not loop
+                else self._step_costs[step.index]
+                for step in self._steps(loop)
+            )
+        return self._bounds[loop]
 
 
 def _described(choice: Choice, region: _Region) -> Split:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -45,9 +46,17 @@ class Hazards:
         self.program = program
         self._summaries: dict[Function, _Summary] = {}
         self._guards: dict[str, bool] = {}
+        self._variables: dict[int, bool | None] = {}  # by type; None where a template decides
+        self._changes: dict[Graph, dict[Step, list[tuple[_Held, _Held]]]] = {}
         self._depth = 0
 
-    def changes(self, step: Step) -> Iterator[tuple[_Held, _Held]]:
+    def _changes_in(self, graph: Graph) -> dict[Step, list[tuple[_Held, _Held]]]:
+        if graph not in self._changes:
+            listed = ((step, list(self._changes_at(step))) for step in graph.steps if step.calls)
+            self._changes[graph] = {step: changes for step, changes in listed if changes}
+        return self._changes[graph]
+
+    def _changes_at(self, step: Step) -> Iterator[tuple[_Held, _Held]]:
         """What each call of the step acquires, and what it releases."""
         none: _Held = frozenset()
         for call in step.calls:
@@ -71,7 +80,7 @@ class Hazards:
 
     def held(self, graph: Graph, at_entry: _Held = frozenset()) -> dict[Step, _Held]:
         """The locks that may be held as each step begins."""
-        changes = {step: found for step in graph.steps if (found := list(self.changes(step)))}
+        changes = self._changes_in(graph)
         held = dict.fromkeys(graph.steps, frozenset[str]())
         held[graph.entry] = at_entry
         pending = graph.steps[::-1] if changes or at_entry else []
@@ -86,7 +95,7 @@ class Hazards:
         return held
 
     def touched(self, graph: Graph) -> tuple[_Held, _Held]:
-        changes = [change for step in graph.steps for change in self.changes(step)]
+        changes = [change for listed in self._changes_in(graph).values() for change in listed]
         acquired = frozenset(lock for locks, _ in changes for lock in locks)
         return acquired, frozenset(lock for _, locks in changes for lock in locks)
 
@@ -119,6 +128,17 @@ class Hazards:
             if callee and self.summary(callee).is_thread_bound:
                 return True
         return False
+
+    def declares_guard(self, variable: Node) -> bool:
+        kind = native.function("getCursorType")(variable.raw)
+        if kind.data[0] not in self._variables:
+            canonical = variable.cursor.type.get_canonical()
+            is_known = not re.search(r"\b(?:auto|type-parameter)\b", canonical.spelling)
+            self._variables[kind.data[0]] = self.is_guard(canonical) or (
+                False if is_known else None
+            )
+        found = self._variables[kind.data[0]]
+        return bool(_GUARDS & _words(variable.text)) if found is None else found
 
     def is_guard(self, kind: Type) -> bool:
         """By its name, by what its constructors do, or by having a guard among its parts."""
@@ -191,20 +211,10 @@ class Safety:
             if not (code := step.code) or code.kind not in (kinds.DECLARATION, kinds.VARIABLE):
                 continue
             for variable in code.children if code.kind == kinds.DECLARATION else [code]:
-                if variable.kind == kinds.VARIABLE and self._is_guard(variable):
+                if variable.kind == kinds.VARIABLE and self._hazards.declares_guard(variable):
                     labels = (kinds.CASE, kinds.DEFAULT, kinds.LABEL)
                     scope = next(a for a in code.ancestors() if a.kind not in labels)
                     yield code.span[0], scope.span[1]
-
-    def _is_guard(self, variable: Node) -> bool:
-        kind = variable.cursor.type
-        if self._hazards.is_guard(kind):
-            return True
-        is_unknown = (
-            "auto" in kind.get_canonical().spelling
-            or "type-parameter" in kind.get_canonical().spelling
-        )
-        return is_unknown and bool(_GUARDS & _words(variable.text))
 
     def _until_errno(self) -> Iterator[tuple[int, int]]:
         """From the start, since any earlier call may have set it, to the last use."""
@@ -222,6 +232,7 @@ def _words(name: str) -> set[str]:
     return {word.lower() for word in _WORD.findall(name)}
 
 
+@functools.lru_cache(maxsize=4096)
 def _direction(name: str) -> bool | None:
     """True for the name of a function that takes a lock, and False for one that releases it."""
     lowered = name.lower()
