@@ -5,8 +5,10 @@ import random
 import pytest
 
 from tests.harness import FIXTURES, Project
+from yalla_lsp.project.database import find_command
+from yalla_lsp.substitute.generate import generate
 
-FAST, ANY = "substituted", ""
+FAST, SPLICED, ANY = "substituted", "real headers", ""
 
 # name: (old text, new text, how the launcher must compile it)
 CATALOGUE = {
@@ -14,7 +16,14 @@ CATALOGUE = {
     "statement": ("return 0;", 'std::puts("more"); return 3;', FAST),
     "added line": ("  use_bag();", '  std::puts("more");\n  use_bag();', FAST),
     "other overload": ("value = 3.5;", "value = 3;", ANY),
-    "new method": ("return 0;", "std::puts(value.shout().c_str()); return 0;", ANY),
+    "new method": ("return 0;", "std::puts(value.shout().c_str()); return 0;", SPLICED),
+    "new standard container": (
+        "return 0;",
+        "std::vector<long> v(9, 4); v.insert(v.begin(), 5); return v[0];",
+        SPLICED,
+    ),
+    "first use of an inline function": ("return 0;", "return spare();", ANY),
+    "first use of a class": ("return 0;", "return Circle().describe().size();", ANY),
     "name that libc also has": ("std::abs(-2)", "abs(-2.0)", ANY),
     "library macro": ("return 0;", "\n#if SHAPES_VERSION > 2\nreturn 5;\n#endif\n", FAST),
     "new instantiation": ("name_of<char>", "name_of<float>", ANY),
@@ -66,6 +75,7 @@ def substituted(request, tmp_path_factory, compiler):
         project.copy(FIXTURES / "shapes")
         project.run(compiler, "-c", "other.cpp")
         assert "substituted: " in project.substitute("shapes.hpp")
+        generate(find_command(project.root / "main.cpp"), with_spare=True)
         yield project
 
 

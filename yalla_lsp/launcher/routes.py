@@ -1,4 +1,8 @@
-"""Compile a marked file by the first route that fits: substituted, precompiled, or plain."""
+"""Compile a marked file by the first route that fits.
+
+The edited functions against the lightweight header; the same against the real headers,
+precompiled; the whole body against those; or the plain compile.
+"""
 
 from __future__ import annotations
 
@@ -56,20 +60,32 @@ def _compile_from(
     body = edits.split_off_body(snapshot, source)
     if snapshot["substitution"]:
         try:
-            revision = edits.revise(snapshot, body)
-            warnings = recompile.with_substitution(command, snapshot, revision, command.output)
+            return _splice(snapshot, command, edits.revise(snapshot, body), misses)
         except recompile.StaleError:
             raise
         except Miss as miss:
             misses.append(str(miss))
-        else:
-            explain(f"substituted: {len(revision.dirty)} function(s) compiled")
-            return warnings
     if not snapshot["precompiled"]:
         recompile.check_current(command, snapshot)
         return None
     warnings = recompile.with_precompiled(command, snapshot, body, command.output)
     explain(f"precompiled header: {misses[0] if misses else snapshot['reason']}")
+    return warnings
+
+
+def _splice(
+    snapshot: Snapshot, command: CompileCommand, revision: edits.Revision, misses: list[str]
+) -> str:
+    compiled = f"{len(revision.dirty)} function(s) compiled"
+    try:
+        warnings = recompile.with_substitution(command, snapshot, revision, command.output)
+        explain(f"substituted: {compiled}")
+    except (recompile.CompileError, recompile.MissingSymbolsError) as miss:
+        if not (real := snapshot["precompiled"]):
+            raise
+        misses.append(str(miss))
+        warnings = recompile.with_substitution(command, snapshot, revision, command.output, real)
+        explain(f"real headers: {compiled}: {miss}")
     return warnings
 
 

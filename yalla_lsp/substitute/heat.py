@@ -12,13 +12,14 @@ from yalla_lsp.substitute.census import Census
 CALL_SIZE = 4
 
 # Unlike C's arithmetic and memory functions, these take far longer than a call does.
-_SLOW_EXTERNAL = re.compile(r"_Z|.*(?:printf|scanf|put[cs]|write|read|sleep|alloc)")
+_INPUT_OUTPUT = re.compile(r"_ZNS[io]|_ZSt.*basic_[io]stream|\w*(?:printf|scanf|puts|sleep)\w*")
+_SLOW = re.compile(rf"_Z|\w*(?:putc|getc|write|read|alloc)|{_INPUT_OUTPUT.pattern}")
 
 
 class Warmth(enum.IntEnum):
     """Each value is the size, with its callees inlined, up to which a body is worth having."""
 
-    COLD = 3
+    COLD = 3  # outside any loop, or in one that prints or reads
     WARM = 40  # in a loop that spends its time in another file
     HOT = 1200  # in a loop, or an entry point, that only computes
 
@@ -27,8 +28,9 @@ class Heat:
     def __init__(self, census: Census) -> None:
         self._nodes = census.nodes
         self._sizes: dict[tuple[str, Warmth], int] = {}
-        self._slow, self._slow_loops = _slow_code(census, certain_only=True)
-        _, impure_loops = _slow_code(census, certain_only=False)
+        self._slow, self._slow_loops = _leading_to(_SLOW, census, certain_only=True)
+        _, self._idle_loops = _leading_to(_INPUT_OUTPUT, census, certain_only=True)
+        _, impure_loops = _leading_to(_SLOW, census, certain_only=False)
         loops = {(n.name, site.loop) for n in self._nodes.values() for site in n.calls if site.loop}
         self._with_tight_loop = {name for name, _ in loops - impure_loops}
         self._warmth = {n.name: Warmth.HOT for n in self._nodes.values() if self._is_kernel(n)}
@@ -45,6 +47,8 @@ class Heat:
         return self._warmth.get(name, Warmth.COLD)
 
     def of_call(self, caller: str, site: CallSite) -> Warmth:
+        if site.loop and (caller, site.loop) in self._idle_loops:
+            return Warmth.COLD
         if site.loop:
             return Warmth.WARM if (caller, site.loop) in self._slow_loops else Warmth.HOT
         if caller in self._with_tight_loop:
@@ -82,14 +86,16 @@ class Heat:
         return is_exported and node.name != "main" and node.name not in self._slow
 
 
-def _slow_code(census: Census, certain_only: bool) -> tuple[set[str], set[tuple[str, int]]]:
-    """The functions, and the loops, that lead to a slow external function."""
+def _leading_to(
+    external: re.Pattern[str], census: Census, certain_only: bool
+) -> tuple[set[str], set[tuple[str, int]]]:
+    """The functions, and the loops, that lead to an external function of that name."""
     callers: dict[str, list[tuple[str, int]]] = {}
     for node in census.nodes.values():
         for site in node.calls:
             if site.is_certain or not certain_only:
                 callers.setdefault(site.callee, []).append((node.name, site.loop))
-    pending = [name for name in callers if census.is_external(name) and _SLOW_EXTERNAL.match(name)]
+    pending = [name for name in callers if census.is_external(name) and external.match(name)]
     functions, loops = set(pending), set()
     while pending:
         for caller, loop in callers.get(pending.pop(), ()):

@@ -39,23 +39,26 @@ class MissingSymbolsError(Miss):
 
 
 def with_substitution(
-    command: CompileCommand, snapshot: Snapshot, revision: Revision, output: str
+    command: CompileCommand, snapshot: Snapshot, revision: Revision, output: str, real: str = ""
 ) -> str:
-    """Compile the dirty functions and splice them into the wrappers. Returns the warnings."""
+    """Compile the dirty functions and splice them into the wrappers. Returns the warnings.
+
+    `real` names the precompiled real headers, to use in place of the lightweight one.
+    """
     substitution = snapshot["substitution"]
     assert substitution is not None
     if not revision.dirty:
         base = _read_if_current(command, snapshot, substitution["wrappers"])
         replace_file(output, base)
         return _warnings(command, snapshot, "", [], [])
-    with start_patch(command, snapshot, substitution["header"], revision) as job:
+    with start_patch(command, snapshot, real or substitution["header"], revision) as job:
         base = _read_if_current(command, snapshot, substitution["wrappers"])
         messages, patch = job.finish()
     warnings = ""
     if messages or snapshot["warnings"]:
         lines = revision.dirty_lines(in_snapshot=True), revision.dirty_lines()
         warnings = _warnings(command, snapshot, messages, *lines)
-    replace_file(output, *splice(substitution, revision, base, patch))
+    replace_file(output, *splice(substitution, revision, base, patch, bool(real)))
     return warnings
 
 
@@ -93,15 +96,21 @@ def start_patch(
 
 
 def splice(
-    substitution: Substitution, revision: Revision, base: bytearray, compiled: bytes
+    substitution: Substitution,
+    revision: Revision,
+    base: bytearray,
+    compiled: bytes,
+    saw_real_headers: bool = False,
 ) -> list[bytes | bytearray]:
     dirty = [revision.functions[number] for number in revision.dirty]
     stale = {name for function in dirty for name in function["owned"]}
     try:
         patch = elf.ObjectFile(compiled)
         defined = {symbol.name for symbol in patch.symbols if symbol.is_defined}
-        missing = [name for f in dirty for name in f["entries"] if name not in defined]
-        if missing := missing + list(_missing_symbols(substitution, patch, stale)):
+        missing = list(_missing_symbols(substitution, patch, stale))
+        if missing and saw_real_headers:
+            missing = _of_the_user(revision, missing)
+        if missing := [n for f in dirty for n in f["entries"] if n not in defined] + missing:
             raise MissingSymbolsError(missing)
         live = live_effects(substitution, revision, patch)
         if substitution["required_effects"] & ~live:
@@ -140,6 +149,15 @@ def _missing_symbols(
             raise Miss("a new variable is initialized at start-up")
         elif symbol.binding == elf.STB_GLOBAL and symbol.type == elf.STT_FUNC and name not in known:
             raise Miss(f"{name} is a new function")
+
+
+def _of_the_user(revision: Revision, symbols: list[str]) -> list[str]:
+    """Those that may stand for a function whose body the patch left out. The rest are external."""
+    from yalla_lsp.objects.names import demangle
+
+    names = {function["name"].rpartition("::")[2] for function in revision.functions}
+    names = {"operator" if name.startswith("operator") else name for name in names}
+    return [s for s, spelled in demangle(symbols).items() if any(n in spelled for n in names)]
 
 
 def _read_if_current(command: CompileCommand, snapshot: Snapshot, path: str) -> bytearray:

@@ -10,6 +10,7 @@ from yalla_lsp.syntax.lexer import BYTE_ORDER_MARK, TOKEN
 
 _SPACE = r"(?:[ \t\f\v]|\\\r?\n|/\*(?s:.*?)\*/)*"
 _DIRECTIVE = re.compile(rf'#{_SPACE}(\w*){_SPACE}(<[^>\n]*>|"[^"\n]*")?')
+_MAY_INCLUDE = re.compile(r"#[ \t\f\v]*(?:include|import|/\*|\\)")
 INCLUDE_KEYWORDS = ("include", "include_next", "import")
 
 
@@ -41,16 +42,31 @@ def directives(text: str) -> Iterator[Directive]:
 
 
 def includes(text: str) -> list[Directive]:
-    return [directive for directive in directives(text) if directive.is_include]
+    return [directive for directive in _leading_directives(text) if directive.is_include]
 
 
 def preamble_end(text: str) -> int:
     """The start of the first line that is past every include, and any `#if` around it."""
     end = depth = 0
     after_include = False
-    for directive in directives(text):
-        depth += directive.keyword.startswith("if") - (directive.keyword == "endif")
+    for directive in _leading_directives(text):
+        depth += _nesting(directive)
         after_include |= directive.keyword in INCLUDE_KEYWORDS
         if after_include and depth == 0:
             end, after_include = text.find("\n", directive.end) + 1 or len(text), False
     return end
+
+
+def _leading_directives(text: str) -> Iterator[Directive]:
+    """Stops once past the last include and any `#if` around it, as lexing the rest is slow."""
+    last = max((found.start() for found in _MAY_INCLUDE.finditer(text)), default=-1)
+    depth = 0
+    for directive in directives(text) if last >= 0 else ():
+        yield directive
+        depth += _nesting(directive)
+        if depth == 0 and directive.end > last:
+            return
+
+
+def _nesting(directive: Directive) -> int:
+    return directive.keyword.startswith("if") - (directive.keyword == "endif")
