@@ -4,6 +4,7 @@ import argparse
 import asyncio
 import contextlib
 import json
+import os
 import re
 import statistics
 import tempfile
@@ -28,6 +29,7 @@ INCLUDE_FOLDERS = [
     "/usr/src/googletest/googletest",
     HERE.parent / "examples/bobox/stand_in",
 ]
+AUTOMATIC = 2  # as an editor asks for code actions whenever the cursor moves
 EDITS = 7
 LAUNCHES = 7
 # Long enough for a server to finish what it puts off until the user stops typing.
@@ -81,7 +83,7 @@ class Visit:
                 for method, parameters in {
                     "codeAction": {
                         "range": {"start": at, "end": at},
-                        "context": {"diagnostics": []},
+                        "context": {"diagnostics": [], "triggerKind": AUTOMATIC},
                     },
                     "hover": {"position": at},
                     "inlayHint": {"range": whole},
@@ -140,6 +142,7 @@ def main():
     parser.add_argument("--only", default="", metavar="PATTERN", help="only these files")
     parser.add_argument("--clangd", default="clangd-19")
     options = parser.parse_args()
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed server has its bytecode
     files = {name: Path(path) for name, path in FILES.items() if re.search(options.only, name)}
     flags = ["g++", "-std=c++17", "-O2", *(f"-I{folder}" for folder in INCLUDE_FOLDERS), "-c"]
     entries = [

@@ -80,13 +80,13 @@ class Editor:
         await until(lambda: uri in self.client.diagnostics)
         return list(self.client.diagnostics[uri])
 
-    async def actions(self, uri, line, character=0):
+    async def actions(self, uri, line, character=0, trigger=None):
         position = types.Position(line=line, character=character)
         found = await self.client.text_document_code_action_async(
             types.CodeActionParams(
                 text_document=types.TextDocumentIdentifier(uri=uri),
                 range=types.Range(start=position, end=position),
-                context=types.CodeActionContext(diagnostics=[]),
+                context=types.CodeActionContext(diagnostics=[], trigger_kind=trigger),
             )
         )
         return {action.title: action for action in found}

@@ -11,8 +11,10 @@ from pathlib import Path
 
 import pytest
 from lsprotocol import types
+from pygls.exceptions import JsonRpcRequestCancelled
 
 from tests.editor import eventually, until
+from tests.harness import REPOSITORY
 from yalla_lsp.frontend.cancellation import AbandonedError, abandoned
 from yalla_lsp.frontend.worker import ParserError, Worker
 from yalla_lsp.project.command import CompileCommand
@@ -98,6 +100,35 @@ async def test_requests_are_answered_while_the_parser_is_stuck(editor, library):
     assert uri not in editor.client.diagnostics
     os.kill(worker, signal.SIGCONT)
     assert len(await editor.diagnostics(uri)) == 1
+
+
+async def test_only_a_user_who_asks_waits_for_a_parse_and_can_cancel(editor, gcc_project):
+    gcc_project.copy(REPOSITORY / "examples/bobox")
+    uri = await editor.open(gcc_project.root / "mixer.cpp")
+    (line,) = (d.range.start.line for d in await editor.diagnostics(uri) if "prefetch" in d.code)
+    (worker,) = editor.parser_processes()
+    os.kill(worker, signal.SIGSTOP)
+    editor.change(uri, editor.texts[uri] + "int edited;\n")
+    async with asyncio.timeout(60):
+        unasked = await editor.actions(uri, line, trigger=types.CodeActionTriggerKind.Automatic)
+        assert not any("prefetch" in title for title in unasked)
+
+        at = types.Position(line=line, character=0)
+        parameters = types.CodeActionParams(
+            text_document=types.TextDocumentIdentifier(uri=uri),
+            range=types.Range(start=at, end=at),
+            context=types.CodeActionContext(diagnostics=[]),
+        )
+        send = editor.client.protocol.send_request_async
+        cancelled = asyncio.ensure_future(send(types.TEXT_DOCUMENT_CODE_ACTION, parameters, "slow"))
+        await editor.hover(uri, 0)  # by now, the request has been sent
+        editor.client.cancel_request(types.CancelParams(id="slow"))
+        with pytest.raises(JsonRpcRequestCancelled):
+            await cancelled
+
+        asked = asyncio.ensure_future(editor.actions(uri, line))
+        os.kill(worker, signal.SIGCONT)
+        assert "Insert prefetch for right" in await asked
 
 
 def resident_megabytes(pid):

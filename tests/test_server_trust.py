@@ -1,6 +1,7 @@
 """A folder cannot have the server run its programs. Only the user's own settings can allow it."""
 
 import json
+import shutil
 
 import pytest
 
@@ -52,6 +53,29 @@ async def test_nothing_from_the_folder_runs(editor, folder, command):
     await until(editor.errors)
     assert all("not run. To allow it" in shown.message for shown in editor.client.messages)
     assert not (folder.root / "ran").exists()
+
+
+@pytest.mark.parametrize("link", [".yalla", "main.yalla.hpp", "main.yalla.cpp", "main.o", "main.d"])
+async def test_no_write_follows_a_link_out_of_the_project(editor, folder, tmp_path_factory, link):
+    outside = tmp_path_factory.mktemp("outside")
+    (outside / "kept").write_text("precious")
+    (folder.root / link).symlink_to(outside if link == ".yalla" else outside / "kept")
+    compile_with(folder, "g++", "-MD", "-MF", "main.d", "-o", "main.o")
+    uri = await editor.open(folder.root / "main.cpp")
+    command = "yalla.substituteInSource" if ".yalla." in link else "yalla.substitute"
+    await editor.execute(command, uri, "big.hpp")
+    await until(lambda: editor.client.messages)
+    assert {path.name: path.read_text() for path in outside.iterdir()} == {"kept": "precious"}
+
+
+async def test_cache_that_came_with_the_folder_is_not_used(editor, folder):
+    compile_with(folder, "g++")
+    folder.run("yalla", "substitute", "main.cpp")
+    shutil.copytree(folder.root / ".yalla", folder.root / "copy")
+    (folder.root / ".yalla").rename(folder.root / "original")
+    (folder.root / "copy").rename(folder.root / ".yalla")
+    uri = await editor.open(folder.root / "main.cpp")
+    assert "the next save or build substitutes it" in await editor.hover(uri, 0)
 
 
 def test_scan_for_the_project_view_runs_nothing_from_the_folder(folder):

@@ -47,7 +47,8 @@ def _identifiers(unit: TranslationUnit, size: int) -> Iterator[tuple[Token, Curs
     cursors = (Cursor * len(tokens))()
     conf.lib.clang_annotateTokens(unit, (Token * len(tokens))(*tokens), len(tokens), cursors)
     for token, cursor in zip(tokens, cursors, strict=True):
-        if token.kind == TokenKind.IDENTIFIER and not cursor.kind.is_preprocessing():
+        is_name = token.kind == TokenKind.IDENTIFIER and not cursor.is_null()
+        if is_name and not cursor.kind.is_preprocessing():
             cursor._tu = unit
             yield token, cursor
 

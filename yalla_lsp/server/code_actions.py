@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import asyncio
+
 from lsprotocol import types
 
+from yalla_lsp.server.positions import Buffer
 from yalla_lsp.server.session import Session
 
 _KINDS = [
@@ -12,6 +15,8 @@ _KINDS = [
     types.CodeActionKind.RefactorInline,
     types.CodeActionKind.SourceFixAll,
 ]
+# An editor asks by itself at each move of the cursor, and again when the diagnostics change.
+_UNASKED_PATIENCE_SECONDS = 0.04
 
 
 def register(session: Session) -> None:
@@ -21,10 +26,26 @@ def register(session: Session) -> None:
     async def code_actions(parameters: types.CodeActionParams) -> list[types.CodeAction]:
         uri, only = parameters.text_document.uri, parameters.context.only
         buffer = session.buffer(uri)
-        offered = await session.gather_all(session.action_providers, buffer, parameters)
+        offered = await _gather(session, buffer, parameters)
         if session.is_outdated(uri, buffer):
             return []
         for action in offered:
             if action.edit and action.edit.changes and action.edit.changes.keys() == {uri}:
                 action.edit = session.workspace_edit(uri, buffer, action.edit.changes[uri])
         return [a for a in offered if not only or any((a.kind or "").startswith(k) for k in only)]
+
+
+async def _gather(
+    session: Session, buffer: Buffer, parameters: types.CodeActionParams
+) -> list[types.CodeAction]:
+    """Only a user who has asked for the actions waits for those that need a parse."""
+    is_unasked = parameters.context.trigger_kind == types.CodeActionTriggerKind.Automatic
+    patience = _UNASKED_PATIENCE_SECONDS if is_unasked else None
+    answers = await asyncio.gather(
+        *(
+            asyncio.wait_for(session.gather_from(provider, buffer, parameters), patience)
+            for provider in session.action_providers
+        ),
+        return_exceptions=True,
+    )
+    return [action for answer in answers if isinstance(answer, list) for action in answer]

@@ -9,7 +9,7 @@ from lsprotocol import types
 from yalla_lsp.server.overlays import redraw
 from yalla_lsp.server.session import Session
 
-TYPING_PAUSE_SECONDS = 0.03
+TYPING_PAUSE_SECONDS = 0.015
 IDLE_SECONDS = 0.7
 
 
