@@ -8,7 +8,7 @@ import tempfile
 import tomllib
 from pathlib import Path
 
-from benchmarks import substitution_report
+from benchmarks import substitution_report, substitution_scale
 from benchmarks.substitution import HERE, Bench, Program
 
 parser = argparse.ArgumentParser(description=__doc__)
@@ -26,4 +26,4 @@ for compiler, level, program in itertools.product(options.compilers, options.lev
         results.append(Bench(program, compiler, f"-O{level}", Path(folder)).measure())
 print(substitution_report.tables(results))
 if len(sys.argv) == 1:
-    substitution_report.write(results)
+    substitution_report.write(results, list(substitution_scale.measure()))

@@ -53,10 +53,33 @@ class Result:
     substituted_run: float = 0
 
 
-class Bench:
+class Shell:
+    """Runs commands in a folder, and times them by the wall clock."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+
+    def best(
+        self, command: list[str], before: Callable[[], None] = lambda: None, times: int = 3
+    ) -> float:
+        return min((before(), self.time(command))[1] for _ in range(times))
+
+    def time(self, command: list[str]) -> float:
+        start = time.perf_counter()
+        self.output(command)
+        return time.perf_counter() - start
+
+    def output(self, command: list[str]) -> str:
+        done = subprocess.run(command, cwd=self.folder, capture_output=True, encoding="latin-1")
+        assert done.returncode == 0, done.stderr
+        return done.stdout
+
+
+class Bench(Shell):
     def __init__(self, program: Program, compiler: str, level: str, folder: Path) -> None:
+        super().__init__(folder)
         self.result = Result(program, compiler, level)
-        self.program, self.folder = program, folder
+        self.program = program
         self.compiler = [compiler, "-std=c++17", level, "-g", *program.flags]
         original = HERE / program.source
         for name in (original.name, *program.beside):
@@ -140,21 +163,6 @@ class Bench:
             "program",
         ]
         return self.best(link), self.best(["./program"]), self.output(["./program"])
-
-    def best(
-        self, command: list[str], before: Callable[[], None] = lambda: None, times: int = 3
-    ) -> float:
-        return min((before(), self.time(command))[1] for _ in range(times))
-
-    def time(self, command: list[str]) -> float:
-        start = time.perf_counter()
-        self.output(command)
-        return time.perf_counter() - start
-
-    def output(self, command: list[str]) -> str:
-        done = subprocess.run(command, cwd=self.folder, capture_output=True, encoding="latin-1")
-        assert done.returncode == 0, done.stderr
-        return done.stdout
 
 
 def _code_lines(text: str) -> int:

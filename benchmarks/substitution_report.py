@@ -14,9 +14,13 @@ DOCS = Path(__file__).parent.parent / "docs"
 _GENERATED = re.compile(r"(?s)(?<=<!-- measured -->\n).*(?=<!-- end of measured -->)")
 
 
-def write(results: list[Result]) -> None:
+def write(results: list[Result], others: list[tuple[str, float]]) -> None:
+    rows = ([name, _ms(seconds)] for name, seconds in others)
+    text = (
+        tables(results) + "\n" + _table("Start-up, and large inputs (g++ -O0 -g)", "What|ms", rows)
+    )
     page = DOCS / "performance.md"
-    page.write_text(_GENERATED.sub(lambda _: tables(results), page.read_text()))
+    page.write_text(_GENERATED.sub(lambda _: text, page.read_text()))
     _draw([r for r in results if (r.compiler, r.level) == ("g++", "-O3")])
 
 

@@ -1,1 +1,3 @@
 """Faster C++ recompiles by header substitution."""
+
+__version__ = "0.1.0"

@@ -5,6 +5,7 @@ Start-up time is most of this module's cost, so it imports nothing before it mus
 
 from __future__ import annotations
 
+import gc
 import os
 import sys
 
@@ -26,6 +27,7 @@ Runs the compile, faster if the source has an include marked `// yalla: substitu
 
 
 def main() -> NoReturn:
+    gc.disable()  # the process is too short-lived to gain from it
     arguments = sys.argv[1:]
     if not arguments or arguments[0].startswith("-"):
         asked = arguments[:1] in (["-h"], ["--help"])

@@ -18,6 +18,7 @@ _POINTER = re.compile(rf'\n\t\.(?:quad|xword|dword|8byte)\t"?({_NAME})')
 _CONSTANT_TABLE = re.compile(r"\n(\.LC\d+):((?:\n\t\.(?:quad|xword|long|zero|byte|value)\t.*)+)")
 _INSTRUCTION = re.compile(r"\n(?:(\.L\w+):|\t([a-z][\w.]*)[\t ]*(.*))")
 _OPERAND = re.compile(r'(?<![\w%@.])\$?"?([A-Za-z_.\x80-\xff][\w.$\x80-\xff]*)')
+_CONSTANT = re.compile(r"\$(\d+),")
 _CALLS = frozenset({"call", "callq", "bl"})
 _ALWAYS_JUMPS = frozenset({"jmp", "jmpq", "b", "br", "notrack"})
 _MAY_JUMP = ("j", "b.", "cbz", "cbnz", "tbz", "tbnz")
@@ -77,6 +78,7 @@ def _read_function(node: Node, text: str, files: dict[str, str]) -> None:
     if location := _LOCATION.search(text):
         node.file = files.get(location[1], "")
     blocks = [Block()]
+    compared = 0
     for label, mnemonic, operands in _INSTRUCTION.findall(text):
         block = blocks[-1]
         names = _OPERAND.findall(operands)
@@ -92,6 +94,8 @@ def _read_function(node: Node, text: str, files: dict[str, str]) -> None:
             node.addresses.update(name for name in names if not name.startswith(".L"))
             block.target = names[-1] if names else operands
             block.falls_through = mnemonic not in _ALWAYS_JUMPS
+            block.jumps_below = compared * (mnemonic in ("jl", "jle", "jb", "jbe"))
+            block.jumps_above = compared * (mnemonic in ("jg", "jge", "ja", "jae"))
             blocks.append(Block())
         elif mnemonic.startswith("ret"):
             block.falls_through = False
@@ -99,5 +103,7 @@ def _read_function(node: Node, text: str, files: dict[str, str]) -> None:
         else:
             block.work += not mnemonic.startswith(_PLUMBING) and "sp" not in operands
             node.addresses.update(names)
+        constant = _CONSTANT.match(operands) if mnemonic.startswith("cmp") else None
+        compared = int(constant[1]) if constant else 0
     node.references = node.addresses.union(*(block.calls for block in blocks))
     node.work, node.calls = normal_run(blocks)

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass, field
 from typing import NamedTuple
+
+FEW_ROUNDS = 256  # loops that make no more, nested ones multiplied, count as straight-line code
 
 
 class CallSite(NamedTuple):
@@ -22,6 +25,8 @@ class Block:
     calls: list[str] = field(default_factory=list)
     target: str = ""  # of the jump
     falls_through: bool = True
+    jumps_below: int = 0  # if positive, it jumps when some value is below this constant
+    jumps_above: int = 0
     fails: bool = False  # it ends by throwing or aborting
 
 
@@ -37,9 +42,18 @@ def normal_run(blocks: list[Block]) -> tuple[int, list[CallSite]]:
         start = max(around, default=0)
         end = loops[start] if around else len(blocks)
         is_certain = not any(start <= source < number < target <= end for source, target in jumps)
-        loop = start + 1 if around else 0
+        bounds = {s: _bound(blocks, s, loops[s], numbers) for s in around}
+        if math.prod(filter(None, bounds.values())) <= FEW_ROUNDS:
+            around = [s for s in around if not bounds[s]]
+        loop = max(around, default=-1) + 1
         sites += (CallSite(name, loop, len(around), is_certain) for name in blocks[number].calls)
     return sum(blocks[number].work for number in live), sites
+
+
+def _bound(blocks: list[Block], start: int, end: int, numbers: dict[str, int]) -> int:
+    """What a loop counts up to, or 0. GCC tests at its end, and clang at its start."""
+    leaves = numbers.get(blocks[start].target, 0) > end
+    return blocks[end].jumps_below or blocks[start].jumps_above * leaves
 
 
 def _reachable(blocks: list[Block], numbers: dict[str, int]) -> list[int]:

@@ -12,6 +12,7 @@ import os
 import sys
 import zlib
 
+from yalla_lsp import __version__
 from yalla_lsp.project import files
 from yalla_lsp.project.command import CompileCommand
 from yalla_lsp.substitute import flags
@@ -77,7 +78,7 @@ if TYPE_CHECKING:
 NAME = "snapshot"
 LAUNCHED = "launched"  # in an entry; touched after each compile through the launcher
 
-_FORMAT = f"yalla 1 {sys.implementation.cache_tag} ".encode()
+_FORMAT = f"yalla {__version__} {sys.implementation.cache_tag} ".encode()
 
 
 class Miss(Exception):  # noqa: N818 - an expected outcome, as in "cache miss"
