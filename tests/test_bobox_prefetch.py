@@ -153,6 +153,11 @@ MEMBERS = [
     ("void again() { if (flag()) again(); }", "pop(left); again();", "left"),
     ("void ask() { send(); }", "ask(); pop(left);", ""),
     ("void unseen();", "unseen(); pop(left);", "left?"),
+    (
+        "std::mutex own; std::string s;",
+        "{ std::lock_guard held(own); } s += 'x'; pop(left);",
+        "left",
+    ),
     ("static void unseen();", "unseen(); pop(left);", "left"),
     ("std::function<void()> hook;", "hook(); pop(left);", "left?"),
     ("struct writer { basic_box* to; void put(); } out{this};", "out.put(); pop(left);", "left?"),
@@ -252,6 +257,7 @@ CLASSES = {
     f"#define BOX(n) struct n : basic_box\nBOX(a) {{ INPUTS {BODY} }};": "left",
     f"#define BOX(n) struct n : basic_box {{ INPUTS {BODY} }}\nBOX(a);": "",
     f"#define INIT void init_impl() override {{}}\nstruct a : basic_box {{ INPUTS INIT {BODY} }};": "",
+    f"struct a : basic_box {{ INPUTS {BODY}\n#if 0\nvoid init_impl() {{}}\n#endif\n}};": "",
     # Bases
     f"struct b : basic_box {{ INPUTS }}; struct a : b {{ {BODY} }};": "left",
     f"struct b : basic_box {{ INPUTS void init_impl() {{ prefetch(left); }} }}; struct a : b {{ {BODY} }};": "",
@@ -328,3 +334,9 @@ def test_a_comment_silences_one_finding():
     assert offered(box("pop(left); // yalla: ignore bobox-prefetch\npop(right);")) == "right"
     assert offered(box("pop(left); // yalla: ignore bobox-prefetch since it loops")) == ""
     assert offered(box("pop(left); // yalla: ignore bobox-yield")) == "left"
+
+
+def test_names_outside_ascii():
+    text = box("pop(left);").replace("left", "levý").encode().decode("latin-1")
+    assert analyze(text).findings[0].fix.title == "Insert prefetch for levý"
+    assert "prefetch_envelope(inputs::levý());" in fixed(text).encode("latin-1").decode()

@@ -140,6 +140,19 @@ def test_random_boxes(build):
     } == {"3"}
 
 
+def test_fixes_of_odd_layouts_compile_and_are_final():
+    """Line breaks, comments and missing braces fall anywhere."""
+    chance = random.Random(0)
+    gaps = [" ", " ", " ", "\n", "\n\t", " // c\n  ", " /* c */ ", "\n// c\n"]
+    boxes = "".join(map(random_box, range(100, 160)))
+    text = PRELUDE.replace("RUN_MODEL", str(EXAMPLE / "run_model.hpp"))
+    text += re.sub(r"\s+", lambda _: chance.choice(gaps), boxes)
+    for model, threshold in (("detailed", 7), ("detailed", 30), ("plain", 60)):
+        settings = Settings(yield_complex=YieldSettings(model=model, threshold=threshold))
+        result = applied(text, [finding.fix for finding in analyze(text, settings).findings])
+        assert analyze(result, settings).findings == []
+
+
 def test_example(build, tmp_path):
     main, mixer = ((EXAMPLE / name).read_text() for name in ("main.cpp", "mixer.cpp"))
     mixer = mixer.replace("run_model.hpp", str(EXAMPLE / "run_model.hpp"))

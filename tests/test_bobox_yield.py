@@ -248,3 +248,13 @@ def test_at_the_cursor(before, after):
     text = marked.replace("|", "")
     fix = yield_at(text, marked.index("|"))
     assert (fix and applied(text, [fix])) == (after and box(after))
+
+
+def test_a_body_that_is_called_under_a_lock_gets_none():
+    base = box("half(); half();", before=HALF)
+    heir = "struct heir : subject { void sync_body() override { GUARD subject::sync_body(); } };"
+    assert (
+        len(yields(base + heir.replace("GUARD", "").replace("subject::", "if (false) subject::")))
+        == 1
+    )
+    assert yields(base + heir.replace("GUARD", "std::lock_guard held(mutex);")) == []

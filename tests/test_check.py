@@ -158,6 +158,14 @@ def test_what_cannot_be_checked_exits_with_2(folder, text, arguments, complaint)
     assert complaint in done.stderr
 
 
+def test_fixes_that_break_the_code_are_taken_back(folder):
+    text = box("for (int i = 0; i < 999; ++i) work();", before="#define yield() @")
+    folder.write("box.cpp", text)
+    done = check(folder, "--fix")
+    assert (done.returncode, folder.read("box.cpp")) == (2, text)
+    assert "taken back" in done.stderr
+
+
 def test_file_without_a_box_is_not_parsed(folder):
     folder.write("plain.cpp", "this would not parse")
     assert check(folder).returncode == 0

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+import contextlib
+import functools
+from collections.abc import Iterable, Iterator
 
 from clang.cindex import Diagnostic, TranslationUnit
 
@@ -22,53 +24,93 @@ from yalla_lsp.syntax.lexer import TOKEN
 
 def analyze(unit: TranslationUnit, paths: Iterable[str], settings: Settings) -> Report:
     """Of the boxes that are written, at least in part, in `paths`."""
-    program = Program(unit)
-    errors = _Errors(program)
-    report = Report(errors=errors.notes)
-    costs, hazards = cost_model(program, settings.yield_complex), Hazards(program)
-    prefetches: dict[Box, Prefetches] = {}
-    withheld: set[Box] = set()
-    found = BoxFinder(program).boxes_in(map(program.source, paths))
-    for box in dict.fromkeys(member for heir in found for member in heir.lineage):
-        try:
-            tracer = Tracer(box)
-            prefetches[box] = Prefetches(tracer, settings)
-            frames = {body: frame for body in box.bodies if (frame := tracer.frame(body))}
-            if errors.touch(box, tracer.functions):
-                withheld.update(box.lineage)
-            elif box in found:
-                for body, frame in frames.items():
-                    report.findings += Yields(box, frame, hazards).findings(
-                        costs, settings.yield_complex
-                    )
-                    report.bodies.append(extent(program, body.definition or body.cursor))
-        except TooDeepError as error:
-            withheld.update(box.lineage)
-            report.errors.append(Note(name_span(program, box.cursor), f"in {box.name}, {error}"))
-    for box, own in prefetches.items():
-        own.base = prefetches.get(box.parent) if box.parent else None
-        for ancestor in prefetches.keys() & box.lineage[1:]:
-            prefetches[ancestor].heirs.append(own)
-    for box in [candidate for candidate in found if candidate not in withheld]:
-        report.findings += prefetches[box].findings()
-        report.offers += filter(None, [prefetches[box].repetition])
-        report.unseen_inits += filter(None, [prefetches[box].unseen_init])
+    boxes = _Boxes(Program(unit), paths, settings)
+    report = Report(errors=boxes.errors.notes)
+    costs = cost_model(boxes.program, settings.yield_complex)
+    for box in boxes.sound:
+        with boxes.refusing_deep_code(box):
+            for yields in boxes.yields[box]:
+                report.bodies.append(yields.span)
+                if boxes.may_yield(yields):
+                    report.findings += yields.findings(costs, settings.yield_complex)
+            if prefetches := boxes.prefetches.get(box):
+                report.findings += prefetches.findings()
+                report.offers += filter(None, [prefetches.repetition])
+                report.unseen_inits += filter(None, [prefetches.unseen_init])
     report.findings.sort(key=lambda finding: (finding.path, finding.start))
-    report.texts = program.texts()
+    report.texts = boxes.program.texts()
     return report
 
 
 def yield_at(unit: TranslationUnit, path: str, offset: int) -> Fix | None:
-    program = Program(unit)
-    for box in BoxFinder(program).boxes_in([source := program.source(path)]):
-        for body in box.bodies:
-            place = extent(program, body.definition or body.cursor)
-            if place.path == source.path and place.start <= offset < place.end:
-                tracer = Tracer(box)
-                frame = tracer.frame(body)
-                if frame and not _Errors(program).touch(box, tracer.functions):
-                    return Yields(box, frame, Hazards(program)).at(offset)
+    boxes = _Boxes(Program(unit), [path], Settings(), around=offset)
+    for yields in (body for box in boxes.sound for body in boxes.yields[box]):
+        if _contains(yields.span, path, offset) and boxes.may_yield(yields):
+            return yields.at(offset)
     return None
+
+
+class _Boxes:
+    """With `around`, only the boxes that bear on the body at that offset of the first path."""
+
+    def __init__(
+        self, program: Program, paths: Iterable[str], settings: Settings, around: int | None = None
+    ) -> None:
+        self.program = program
+        self.errors = _Errors(program)
+        self.yields: dict[Box, list[Yields]] = {}
+        self.prefetches: dict[Box, Prefetches] = {}
+        sources = [program.source(path) for path in paths]
+        found = BoxFinder(program).boxes_in(sources)
+        if around is not None:
+            found = [box for box in found if _has_body_at(box, sources[0].path, around)]
+        everyone = dict.fromkeys(member for box in found for member in box.lineage)
+        hazards = Hazards(program)
+        for box in everyone:
+            with self.refusing_deep_code(box):
+                self._read(box, hazards, settings)
+        for box in everyone.keys() - self.yields.keys():  # what it inherits may not suit it
+            for base in box.lineage:
+                self.prefetches.pop(base, None)
+        for box, own in self.prefetches.items():
+            own.base = self.prefetches.get(box.parent) if box.parent else None
+            for base in self.prefetches.keys() & box.lineage[1:]:
+                self.prefetches[base].heirs.append(own)
+        self.sound = [box for box in found if box in self.yields]
+
+    def may_yield(self, body: Yields) -> bool:
+        return body.span not in self._called_unsafely
+
+    @contextlib.contextmanager
+    def refusing_deep_code(self, box: Box) -> Iterator[None]:
+        try:
+            yield
+        except TooDeepError as error:
+            place = name_span(self.program, box.cursor)
+            self.errors.notes.append(Note(place, f"in {box.name}, {error}"))
+
+    def _read(self, box: Box, hazards: Hazards, settings: Settings) -> None:
+        tracer = Tracer(box)
+        prefetches = Prefetches(tracer, settings)
+        frames = [frame for body in box.bodies if (frame := tracer.frame(body))]
+        if not self.errors.touch(box, tracer.functions):
+            self.prefetches[box] = prefetches
+            self.yields[box] = [Yields(box, frame, hazards) for frame in frames]
+
+    @functools.cached_property
+    def _called_unsafely(self) -> set[Span]:
+        """A body may call another one, such as its base's, while it holds a lock."""
+        callers = (own for box, own in self.yields.items() if box.parent or len(own) > 1)
+        return {span for own in callers for body in own for span in body.unsafe_callees()}
+
+
+def _has_body_at(box: Box, path: str, offset: int) -> bool:
+    bodies = (body.definition for member in box.lineage for body in member.bodies)
+    return any(_contains(extent(box.program, body), path, offset) for body in bodies if body)
+
+
+def _contains(span: Span, path: str, offset: int) -> bool:
+    return span.path == path and span.start <= offset <= span.end
 
 
 class _Errors:
@@ -97,9 +139,7 @@ class _Errors:
         spans = [member.span for member in box.lineage]
         spans += [extent(self._program, f.definition) for f in functions if f.definition]
         return any(span.path in self._unbalanced for span in spans) or any(
-            span.path == error.path and span.start <= error.start <= span.end
-            for span in spans
-            for error, _ in self.notes
+            _contains(span, error.path, error.start) for span in spans for error, _ in self.notes
         )
 
 

@@ -9,6 +9,7 @@ from yalla_lsp.flow.program import Function
 from yalla_lsp.flow.tree import Node
 
 _LAST_NAME = re.compile(r"(\w+)\s*(?:<[^()]*>)?\s*$")
+_DATA = (kinds.FIELD, kinds.VARIABLE)
 _CASTS = frozenset({kinds.STATIC_CAST, kinds.C_CAST, kinds.FUNCTIONAL_CAST})
 
 
@@ -19,10 +20,15 @@ def called_name(call: Node, callee: Function | None) -> str:
     return found[1] if found else ""
 
 
-def member_of(call: Node) -> Node | None:
+def member_of(call: Node, callee: Function | None) -> Node | None:
     """The `object.method` part of a call to a method."""
     first = call.children[0] if call.children else None
-    return first if first and first.kind == kinds.MEMBER else None
+    if not first or first.kind != kinds.MEMBER or (callee and callee.is_constructor):
+        return None
+    is_operand = (
+        not callee or callee.name.startswith("operator")
+    ) and first.referenced.kind in _DATA
+    return None if is_operand else first
 
 
 def receiver(member: Node, callee: Function | None) -> Node | None:
@@ -38,7 +44,7 @@ def arguments(call: Node, callee: Function | None) -> list[Node]:
     operands = call.operands
     if callee and callee.is_constructor:
         return operands
-    if callee and callee.name.startswith("operator") and not member_of(call):
+    if callee and callee.name.startswith("operator") and not member_of(call, callee):
         return operands[2:] if callee.name == "operator()" else []
     return operands[1:]
 

@@ -13,7 +13,7 @@ from yalla_lsp.bobox.report import Report
 from yalla_lsp.frontend.worker import Worker
 from yalla_lsp.project.command import SOURCE_SUFFIXES, CompileCommand
 from yalla_lsp.project.settings import Settings
-from yalla_lsp.project.sources import compiling, find_in_project
+from yalla_lsp.project.sources import compiling, index_project
 from yalla_lsp.rewrite.model import Fix
 
 if TYPE_CHECKING:
@@ -51,8 +51,8 @@ def yield_at(worker: Worker, command: CompileCommand, text: str, offset: int) ->
 
 
 def _sources_defining(boxes: list[str], path: str) -> list[str]:
-    found = find_in_project(path, _INIT_DEFINITION) if boxes else ()
-    sources = {other for other, box in found if box in boxes and other.endswith(SOURCE_SUFFIXES)}
+    definitions = (index_project(path, _INIT_DEFINITION).get(box, ()) for box in boxes)
+    sources = {other for paths in definitions for other in paths if other.endswith(SOURCE_SUFFIXES)}
     return sorted(sources - {os.path.realpath(path)})
 
 

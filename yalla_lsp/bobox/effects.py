@@ -158,7 +158,7 @@ class Tracer:
             and api.STREAM not in callee.qualified_name
         ):
             return []
-        member = calls.member_of(call)
+        member = calls.member_of(call, callee)
         target = calls.receiver(member, callee) if member else None
         on_box = (
             self._passed(target, frame) is _THE_BOX if target else bool(member) and frame.is_on_box
@@ -185,6 +185,8 @@ class Tracer:
             callee = self._dispatch(call, callee, name, len(given))
         if callee and not callee.is_in_system_header and callee.body:
             return self._call_function(call, callee, on_box, given, frame)
+        if name == "operator()" and not member:
+            target = call.children[0]
         return self._unread_call(call, on_box or self._keeps_box(target), given, frame)
 
     def _bobox_effect(self, kind: Kind, call: Node, given: list[Node], frame: Frame) -> Effect:
@@ -261,6 +263,8 @@ class Tracer:
     def _keeps_box(self, target: Node | None) -> bool:
         """Whether it is a field that was given `this` when it was made."""
         if not target or not isinstance(name := values.variable_of(calls.bare(target)), str):
+            return False
+        if api.STREAM in target.cursor.type.get_canonical().spelling:
             return False
         if name not in self._holds_box:
             nodes = (node for code in self.fields.initializers(name) for node in code.walk())

@@ -25,7 +25,7 @@ _ASSERTION = re.compile(r"\w*assert\w*\s*\(", re.IGNORECASE)
 _JUMPS = {
     kinds.RETURN: "the box does not return first",
     kinds.THROW: "the box does not throw first",
-    kinds.BREAK: "the loop or switch is not left first",
+    kinds.BREAK: "the box does not break out first",
     kinds.CONTINUE: "a round of the loop gets that far",
     kinds.GOTO: "the box does not jump past it",
 }
@@ -53,6 +53,8 @@ def assumptions_for(
     hopeful = _Walk(wanted, is_hopeful=True, enters_loops=search_loop_body)
     if hopeful.through(body, _State(known)) or hopeful.may_spin or not hopeful.is_read:
         return None
+    if len(hopeful.assumptions) > 1:  # the others say why it might not
+        hopeful.assumptions.pop(_JUMPS[kinds.CONTINUE], None)
     return list((hopeful.assumptions | strict.assumptions).values()) or None
 
 
@@ -134,12 +136,19 @@ class _Walk:
         has_break = any(edge.target is loop.end for step in steps for edge in step.edges)
         self.may_spin |= not has_break
         if not self.is_hopeful and loop.trips != 1:
-            if any(Kind.POP in frame.kinds_at(step) for step in steps) and loop.trips is None:
+            if loop.trips is None and self._drains_other_input(frame, steps):
                 text = "its producer does not first wait for this loop to read another input"
                 self._assume(text, loop.statement)
             yield loop.head, state
         if has_break and (self.is_hopeful or not loop.is_endless):
             yield loop.end, state
+
+    def _drains_other_input(self, frame: Frame, steps: list[Step]) -> bool:
+        """With bounded buffers, a producer that fills that input first would wait for ever."""
+        direct = [effect for step in steps for effect in frame.effects.get(step, ())]
+        reached = (e for d in direct for e in (d.frame.all_effects() if d.frame else [d]))
+        read = {effect.input for effect in reached if effect.kind in READS}
+        return bool(read) and self.wanted not in read
 
     def _sets_aside(self, frame: Frame, step: Step, when: bool | None, value: int | None) -> bool:
         if (loop := step.loop) and step is loop.head:
@@ -205,7 +214,8 @@ class _Walk:
             leaving = self.through(effect.frame, state)
             return leaving if effect.kind is Kind.CALL else _join(state, leaving)
         if effect.kind is Kind.UNKNOWN:
-            name = calls.called_name(effect.call, None) or "a call before it"
+            name = effect.call.cursor.spelling or calls.called_name(effect.call, None)
+            name = name if name.isidentifier() else "a call before it"
             self._assume(f"{name} sends nothing that this input waits for", effect.call)
             return replace(
                 state, known={k: v for k, v in state.known.items() if isinstance(k, int)}

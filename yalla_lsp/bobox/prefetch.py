@@ -24,9 +24,9 @@ from yalla_lsp.flow import kinds, native
 from yalla_lsp.flow.tree import Node
 from yalla_lsp.project.command import SOURCE_SUFFIXES
 from yalla_lsp.project.settings import Settings
-from yalla_lsp.project.sources import find_in_project
+from yalla_lsp.project.sources import index_project
 from yalla_lsp.rewrite.layout import Layout, Method
-from yalla_lsp.rewrite.model import Edit, Finding, Fix, Note, Span
+from yalla_lsp.rewrite.model import Edit, Finding, Fix, Note, Span, encoded
 from yalla_lsp.rewrite.silence import is_silenced
 from yalla_lsp.syntax.lexer import words
 
@@ -135,13 +135,13 @@ class Prefetches:
         box = self.box
         if box.source.path.endswith(SOURCE_SUFFIXES):
             return []
-        seen = {os.path.realpath(other.box.source.path) for other in (self, *self.heirs)}
-        names = {other.box.name for other in (self, *self.heirs)}
-        for path, bases in find_in_project(box.source.path, _BASES):
-            if path not in seen and names.intersection(words(bases)):
-                text = f"what derives from {box.name} in {os.path.basename(path)} reads it too"
-                return [Assumption(text, name_span(box.program, box.cursor))]
-        return []
+        family = [other.box for other in (self, *self.heirs)]
+        deriving = index_project(box.source.path, _BASES)
+        paths = {path for member in family for path in deriving.get(member.name, ())}
+        if not (unseen := paths - {os.path.realpath(member.source.path) for member in family}):
+            return []
+        text = f"what derives from {box.name} in {os.path.basename(min(unseen))} reads it too"
+        return [Assumption(text, name_span(box.program, box.cursor))]
 
     def _base_lacks(self, wanted: Input) -> bool:
         """If so, the prefetch there will do for this box too."""
@@ -190,7 +190,8 @@ class Prefetches:
         return is_silenced(self.box.program.source(place.path).text, place.start, PREFETCH, subject)
 
     def _statement(self, wanted: Input) -> str:
-        return f"{self.box.spell(api.PREFETCH)}({self._tracer.inputs.naming(wanted).expression});"
+        expression = self._tracer.inputs.naming(wanted).expression
+        return encoded(f"{self.box.spell(api.PREFETCH)}({expression});")
 
     def _insert(self, statement: str) -> tuple[str, tuple[Edit, ...]] | None:
         """It goes first, since a later prefetch of an input replaces an earlier one."""
@@ -216,7 +217,9 @@ class Prefetches:
             access=None if is_protected else "protected",
             signature=f"{virtual}void {api.INIT}() {override}",
             # Bobox's own `init_impl` is never called, and may be private.
-            last_statement=f"{box.base.type.spelling}::{api.INIT}();" if self._init else None,
+            last_statement=encoded(f"{box.base.type.spelling}::{api.INIT}();")
+            if self._init
+            else None,
         )
         sibling = box.by_kind.get(kinds.METHOD, [box.base])[-1]
         return Layout(text, *box.span[1:]).add_method(
@@ -227,7 +230,8 @@ class Prefetches:
         )
 
     def _can_override_init(self) -> bool:
-        if api.INIT in self.box.members:  # by a using-declaration or an overload
+        written = self.box.source.text[self.box.span.start : self.box.span.end]
+        if api.INIT in written and api.INIT in words(written):  # as under another `#if`
             return False
         if not self._init or not self._init_owner:
             return True

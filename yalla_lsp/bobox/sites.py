@@ -40,7 +40,8 @@ class Sites:
         edits, parent = self.before(statement, declaration), statement.parent
         if not edits or not parent or not _is_in_block(statement):
             return edits
-        if parent.kind not in _LABELS and not any(c.kind in _LABELS for c in parent.children):
+        is_in_switch = any(node.kind in _LABELS for node in (parent, *parent.children))
+        if not (is_in_switch or self._has_labels):
             return edits
         braces = self._braces(statement)
         return braces and [*braces, *edits]
@@ -95,6 +96,10 @@ class Sites:
     def _includes_text(self) -> bool:
         return bool(_INCLUDE.search(self._text, *self._body.span))
 
+    @cached_property
+    def _has_labels(self) -> bool:
+        return any(node.kind == kinds.LABEL for node in self._body.walk())
+
     def _is_real_block(self, block: Node) -> bool:
         start, end = block.span
         return not self._includes_text and self._text[start] + self._text[end - 1] == "{}"
@@ -119,7 +124,8 @@ class Sites:
         if not head or has_directive or _is_followed_before(statement, end):
             return None
         depth = len(list(statement.ancestors()))
-        return self._layout.braces(head[-1].end(), start, end, depth, last)
+        head_end = None if _is_in_block(statement) else head[-1].end()
+        return self._layout.braces(head_end, start, end, depth, last)
 
 
 def _is_in_block(statement: Node) -> bool:

@@ -11,7 +11,7 @@ from yalla_lsp.cli import check_output
 from yalla_lsp.cli.check_run import Results, run
 from yalla_lsp.errors import YallaError
 from yalla_lsp.project.settings import find_settings_file, format_settings, load_settings
-from yalla_lsp.rewrite.apply import merge, write_changes
+from yalla_lsp.rewrite.apply import merge, reversal, write_changes
 from yalla_lsp.rewrite.model import FileChange, Fix
 
 _MAX_PASSES = 4
@@ -34,9 +34,8 @@ def check(options: Namespace) -> int:
     for _ in range(_MAX_PASSES):
         if not fixes:
             break
-        write_changes(_changes(fixes, results))
+        results = _apply(fixes, results, options)
         fixed += fixes
-        results = run(options)
         fixes = _certain(results) if options.fix else []
     files = _count(len({fix.path for fix in fixed}), "file")
     done = f"Fixed {_count(len(fixed), 'finding')} in {files}. " if fixed else ""
@@ -50,6 +49,18 @@ def config(options: Namespace) -> None:
     settings, file = load_settings(options.path), find_settings_file(options.path)
     origin = f"from {ascii(str(file))[1:-1]}, and the defaults" if file else "the defaults"
     print(f"# Settings in force: {origin}.\n\n{format_settings(settings)}", end="")
+
+
+def _apply(fixes: list[Fix], before: Results, options: Namespace) -> Results:
+    """Write the fixes and check again. If they broke the code, they are taken back."""
+    changes = _changes(fixes, before)
+    write_changes(changes)
+    after = run(options)
+    if len(after.errors) > len(before.errors):
+        write_changes(list(map(reversal, changes)))
+        print(check_output.errors(after), end="", file=sys.stderr)
+        raise YallaError("the fixes would cause these errors, so they were taken back")
+    return after
 
 
 def _certain(results: Results) -> list[Fix]:

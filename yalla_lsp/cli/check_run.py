@@ -37,7 +37,7 @@ class Results:
 def run(options: Namespace) -> Results:
     selection = Selection(options.build, options.flags)
     selection.add(options.paths or [Path()])
-    results = Results(errors=[*selection.problems], files=len(selection.files))
+    results = Results(errors=[*selection.problems[:_ERRORS_SHOWN]], files=len(selection.files))
     reports = []
     for outcome in _analyze(selection.units, options.jobs or len(os.sched_getaffinity(0))):
         if isinstance(outcome, Report):

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import os
 import re
-from collections.abc import Iterator
+import time
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from yalla_lsp.project import database
@@ -13,6 +15,8 @@ from yalla_lsp.project.command import SOURCE_SUFFIXES, CompileCommand
 from yalla_lsp.project.files import project_root, read_text
 
 HEADER_SUFFIXES = (".hpp", ".h", ".hh", ".hxx", ".h++", ".H", ".ipp", ".inl", ".tpp")
+
+_INDEX_SECONDS = 5  # so that no keystroke has to walk the project
 
 
 def cpp_files(folder: str) -> Iterator[str]:
@@ -23,18 +27,29 @@ def cpp_files(folder: str) -> Iterator[str]:
         yield from filter(os.path.isfile, (os.path.join(parent, name) for name in wanted))
 
 
-def find_in_project(member: str, pattern: re.Pattern[str]) -> Iterator[tuple[str, str]]:
-    """The path and the group of each match, in the project that the file `member` belongs to."""
-    for path in cpp_files(project_root(os.path.dirname(member))):
-        if os.access(path, os.R_OK):
-            yield from (
-                (path, group) for group in _matches(path, os.stat(path).st_mtime_ns, pattern)
-            )
+def index_project(member: str, pattern: re.Pattern[str]) -> Mapping[str, set[str]]:
+    """For each word that the pattern's group captures, the files in which it does.
+
+    `member` is a file of the project. The index may be a few seconds old.
+    """
+    root = project_root(os.path.dirname(member))
+    return _index(root, pattern, time.monotonic() // _INDEX_SECONDS)
 
 
-@functools.lru_cache(maxsize=100_000)
-def _matches(path: str, _modified: int, pattern: re.Pattern[str]) -> list[str]:
-    return pattern.findall(read_text(path))
+@functools.lru_cache(maxsize=8)
+def _index(root: str, pattern: re.Pattern[str], _period: float) -> dict[str, set[str]]:
+    index: dict[str, set[str]] = {}
+    for path in cpp_files(root):
+        with contextlib.suppress(OSError):
+            for word in _captured(path, os.stat(path).st_mtime_ns, pattern):
+                index.setdefault(word, set()).add(path)
+    return index
+
+
+@functools.lru_cache(maxsize=200_000)
+def _captured(path: str, _modified: int, pattern: re.Pattern[str]) -> list[str]:
+    captured = " ".join(pattern.findall(read_text(path)))
+    return re.findall(r"\w+", captured.encode("latin-1").decode(errors="replace"))
 
 
 def compiling(command: CompileCommand, path: str) -> CompileCommand:

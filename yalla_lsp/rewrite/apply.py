@@ -39,6 +39,11 @@ def _joined(edits: set[Edit]) -> tuple[Edit, ...]:
     return tuple(joined)
 
 
+def reversal(change: FileChange) -> FileChange:
+    edited = apply_edits(change.original, change.edits)
+    return FileChange(change.path, edited, (Edit(0, len(edited), change.original),))
+
+
 def check_writable(changes: Iterable[FileChange]) -> None:
     for change in changes:
         path = change.path.resolve()

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
 
@@ -14,7 +14,7 @@ from yalla_lsp.rewrite.model import Edit
 _INDENT = re.compile(r"[ \t]*")
 _CODE_INDENT = re.compile(r"^([ \t]*)(?![\s#*]|//|(?:public|protected|private)\b)(?=.)", re.M)
 _REST_OF_LINE = re.compile(r"(?:[ \t]|/\*.*?\*/)*(?://(?:\\\r?\n|[^\n])*)?\r?\n")
-_COMMENT_LINE = re.compile(r"[ \t]*//(?!.*\*/)")
+_COMMENT_LINE = re.compile(r'[ \t]*//(?!.*(?:\*/|\)\w*"))')  # not the end of a comment or string
 _OWN_LINE_BRACE = re.compile(r"^[ \t]*\{[ \t\r]*$", re.M)
 _TRAILING_BRACE = re.compile(r"(?:\)|\belse|\b(?:\w+_)?override)[ \t]*\{[ \t\r]*$", re.M | re.I)
 
@@ -107,31 +107,29 @@ class Layout:
         return _insert(self.line_start(closing), self._lines(indent, [statement]))
 
     def braces(
-        self, head_end: int, start: int, end: int, depth: int, last: str | None = None
+        self, head_end: int | None, start: int, end: int, depth: int, last: str | None = None
     ) -> list[Edit]:
-        """Enclose the statement `start:end`, which follows a head such as `if (...)` or `else`.
+        """Enclose the statement `start:end`, and `last` after it.
 
-        `last` is a statement to put after it.
+        `head_end` ends the `if (...)`, `else` or the like whose body it is, if it is one.
         """
         indent = outer = self.indent_at(start)
-        if self.indent_at(head_end) != indent:
-            outer = (
-                indent.removesuffix(self.step)
-                if indent.endswith(self.step)
-                else self.indent_at(head_end)
-            )
-        opening = _insert(head_end, " {", _OPENING)
         if not self.starts_line(start):
-            opening = _insert(start, "{ ", _OPENING)
-        elif self._braces_stand_alone and (rest := _REST_OF_LINE.match(self.text, head_end)):
-            opening = _insert(rest.end(), self._lines(outer, ["{"]), _OPENING)
+            opening, indent = _insert(start, "{ ", _OPENING), indent + self.step
+        elif head_end is None:
+            opening = replace(self.before(start, "{"), rank=_OPENING)
+        else:
+            if self.indent_at(head_end) != indent:
+                outer = indent.removesuffix(self.step)
+            opening = _insert(head_end, " {", _OPENING)
+            if self._braces_stand_alone and (rest := _REST_OF_LINE.match(self.text, head_end)):
+                opening = _insert(rest.end(), self._lines(outer, ["{"]), _OPENING)
         closing, addition = " }", f" {last}"
-        if self.starts_line(start) and (rest := _REST_OF_LINE.match(self.text, end)):
-            end, closing, addition = (
-                rest.end(),
-                self._lines(outer, ["}"]),
-                self._lines(indent, [last or ""]),
-            )
+        # True of a statement if it is of any inside it, so nested braces close in order.
+        has_own_lines = self.starts_line(start) or "\n" in self.text[start:end]
+        if has_own_lines and (rest := _REST_OF_LINE.match(self.text, end)):
+            end = rest.end()
+            closing, addition = self._lines(outer, ["}"]), self._lines(indent, [last or ""])
         rank = _CLOSING - 2 * depth
         edits = [opening, _insert(end, closing, rank)]
         return edits if last is None else [*edits, _insert(end, addition, rank - 1)]

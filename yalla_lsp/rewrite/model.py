@@ -68,3 +68,8 @@ class Finding:
 def decoded(text: str) -> str:
     """As an editor shows it."""
     return text.encode("latin-1").decode("utf-8-sig", "replace")
+
+
+def encoded(name: str) -> str:
+    """As a file holds it."""
+    return name.encode(errors="surrogateescape").decode("latin-1")

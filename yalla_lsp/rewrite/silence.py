@@ -8,9 +8,9 @@ from __future__ import annotations
 import re
 
 from yalla_lsp.rewrite.layout import Layout
-from yalla_lsp.rewrite.model import Edit, Finding, Fix
+from yalla_lsp.rewrite.model import Edit, Finding, Fix, encoded
 
-_COMMENT = re.compile(r"(?://|/\*)[ \t]*yalla:[ \t]*ignore[ \t]+([\w-]+)(?:\( *([^\s)]+) *\))?")
+_COMMENT = re.compile(r"(?://|/\*)[ \t]*yalla:[ \t]*ignore[ \t]+([\w-]+)(?:\( *([^ )]+) *\))?")
 
 
 def is_silenced(text: str, offset: int, code: str, subject: str = "") -> bool:
@@ -22,7 +22,7 @@ def is_silenced(text: str, offset: int, code: str, subject: str = "") -> bool:
             break
         start = above
     return any(
-        found[1] == code and (not subject or found[2] in (None, subject))
+        found[1] == code and (not subject or found[2] in (None, encoded(subject)))
         for found in _COMMENT.finditer(text, start, end)
     )
 
@@ -31,6 +31,6 @@ def silencing(text: str, finding: Finding) -> Fix:
     layout = Layout(text, 0, len(text))
     line = layout.line_start(finding.start)
     comment = f"// yalla: ignore {finding.code}" + (finding.subject and f"({finding.subject})")
-    edit = Edit(line, line, layout.indent_at(finding.start) + comment + layout.newline)
+    edit = Edit(line, line, layout.indent_at(finding.start) + encoded(comment) + layout.newline)
     about = f" for {finding.subject}" if finding.subject else ""
     return Fix(f"Silence {finding.code}{about} here", finding.path, (edit,))

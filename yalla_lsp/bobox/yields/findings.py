@@ -12,17 +12,17 @@ from yalla_lsp.bobox.boxes import Box, is_bobox, span_of
 from yalla_lsp.bobox.effects import Frame, Kind
 from yalla_lsp.bobox.report import ADD_YIELD, YIELD
 from yalla_lsp.bobox.sites import Sites
-from yalla_lsp.bobox.yields.plan import Pace, Planner, Split
+from yalla_lsp.bobox.yields.plan import COUNTER, Pace, Planner, Split
 from yalla_lsp.bobox.yields.safety import Hazards, Safety
 from yalla_lsp.flow import kinds
 from yalla_lsp.flow.cost import PlainCosts
 from yalla_lsp.flow.graph import Loop, Step
+from yalla_lsp.flow.statements import branch_parts
 from yalla_lsp.flow.tree import Node
 from yalla_lsp.project.settings import YieldSettings
 from yalla_lsp.rewrite.model import Edit, Finding, Fix, Note, Span
 from yalla_lsp.rewrite.silence import is_silenced
 
-_COUNTER = "yield_rounds"
 _NOT_SITES = (kinds.COMPOUND, kinds.EMPTY, kinds.CASE, kinds.DEFAULT, kinds.LABEL)
 
 
@@ -35,6 +35,7 @@ class Yields:
         self._graph = frame.graph
         self._body = frame.graph.entry.statement
         self._text = self._body.source.text
+        self.span = _whole(self._body)
         self._sites = Sites(box, self._body)
         self._safety = Safety(hazards, self._body, frame)
 
@@ -53,6 +54,8 @@ class Yields:
         splits: dict[Step, list[Edit]] = {}
 
         def may_split(step: Step) -> bool:
+            if settings.model == "detailed" and _is_else_if(step.statement):
+                return False  # it would break up the chain, and the arms will do
             splits[step] = self._before(step) or []
             return bool(splits[step])
 
@@ -67,6 +70,8 @@ class Yields:
 
     def at(self, offset: int) -> Fix | None:
         """Before the statement that the cursor is on, or else before whatever follows it."""
+        if offset <= self._body.span[0]:
+            return None
         line_end = self._text.find("\n", offset) + 1 or len(self._text)
         if not self._text[self._text.rfind("\n", 0, offset) + 1 : offset].strip():
             offset = line_end - len(self._text[offset:line_end].lstrip(" \t"))
@@ -92,6 +97,14 @@ class Yields:
         else:
             edits = self._at_end_of(node)
         return Fix(ADD_YIELD, self._body.source.path, tuple(edits)) if edits else None
+
+    def unsafe_callees(self) -> Iterator[Span]:
+        """The functions that it calls from where no yield may be. One may be another body."""
+        for step, effects in self._frame.effects.items():
+            for frame in (effect.frame for effect in effects if effect.frame):
+                if not self._allows(step, step.statement, step.statement.span[0] + 1):
+                    inner = (effect.frame for effect in frame.all_effects() if effect.frame)
+                    yield from (_whole(f.graph.entry.statement) for f in (frame, *inner))
 
     @cached_property
     def _first_steps(self) -> dict[Node, Step]:
@@ -236,6 +249,7 @@ class Yields:
         )
         estimate = "" if loop.trips == pace.rounds else "an estimated "
         note = f"this costs {pace.round_cost:,} in each of {estimate}{pace.rounds:,} rounds"
+        note += f", weighted {pace.weight}x since it sends" * (pace.weight > 1)
         notes = [Note(span_of((self._first_step_in(loop.parts.body) or loop.head).statement), note)]
         title = f"{ADD_YIELD} ({how_often})" if is_also_split else ADD_YIELD
         return self._finding(loop.statement, message, notes, edits, title)
@@ -243,8 +257,8 @@ class Yields:
     @cached_property
     def _counters(self) -> Iterator[str]:
         """Names that the function does not use."""
-        used = set(re.findall(rf"\b{_COUNTER}\w*", self._text[slice(*self._body.span)]))
-        names = (f"{_COUNTER}{number if number > 1 else ''}" for number in itertools.count(1))
+        used = set(re.findall(rf"\b{COUNTER}\w*", self._text[slice(*self._body.span)]))
+        names = (f"{COUNTER}{number if number > 1 else ''}" for number in itertools.count(1))
         return (name for name in names if name not in used and not self._box.owner(name))
 
     def _finding(
@@ -259,3 +273,13 @@ class Yields:
         return Finding(
             YIELD, message, start, end, path, tuple(notes), Fix(title, path, tuple(edits))
         )
+
+
+def _is_else_if(statement: Node) -> bool:
+    parent = statement.parent
+    is_nested = parent and parent.kind == statement.kind == kinds.IF
+    return bool(parent and is_nested and branch_parts(parent).otherwise is statement)
+
+
+def _whole(node: Node) -> Span:
+    return Span(node.source.path, *node.span)

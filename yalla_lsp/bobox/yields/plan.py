@@ -20,6 +20,8 @@ from yalla_lsp.flow.graph import Loop, Step
 from yalla_lsp.flow.statements import branch_parts
 from yalla_lsp.project.settings import YieldSettings
 
+COUNTER = "yield_rounds"
+
 # Halving a path lowers the badness only if it is this many times the threshold.
 _WORTH_SPLITTING = 1.5
 _COSTLY_PARTS_SHOWN = 3
@@ -48,6 +50,7 @@ class Pace:
     every: int
     rounds: int
     round_cost: int
+    weight: int  # which `round_cost` includes
 
 
 @dataclass(frozen=True)
@@ -109,13 +112,16 @@ class Planner:
         self._splits = set(splits)
         self._pauses |= {loop.latch for loop in paced}
         if self._is_detailed:
-            self._pauses |= self._counted_yields()
+            self._pauses |= (tests := self._counted_yields())
+            for step in (*tests, *filter(_declares_counter, self._graph.steps if tests else ())):
+                self._step_costs[step.index] = 0  # as when they were planned
         return list(self._plan(None))
 
     def _plan(self, loop: Loop | None) -> Iterator[Split | Pace]:
         inner = [step.loop for step in self._steps(loop) if step.loop and step.loop is not loop]
         for nested in inner:
-            yield from self._plan(nested)
+            inside = list(self._plan(nested))
+            yield from inside if self._costs.rounds(nested) else ()
             self._rounds[nested] = self._summarize(nested)
         yield from self._split(loop)
         if paces := [pace for nested in inner if (pace := self._pace(nested))]:
@@ -138,17 +144,16 @@ class Planner:
         if not found.through or found.repeats < 2:
             return None
         if self._is_detailed:
-            cost = _mean(found.through)
-            weighted = max(cost * self._weight(loop), 1)
-            every = max(round(threshold / weighted), 1)
-            is_long = weighted * found.repeats > _WORTH_SPLITTING * threshold
+            cost = max(_mean(found.through) * self._weight(loop), 1)
+            every = max(round(threshold / cost), 1)
+            is_long = cost * found.repeats > _WORTH_SPLITTING * threshold
         else:
             cost, every, is_long = found.most, 1, found.most > threshold
         if not is_long or not (step := self._pacing_step(loop)):
             return None
         (self._pauses if step is loop.latch else self._splits).add(step)
         self._rounds[loop] = self._summarize(loop)
-        return Pace(loop, step, every, found.repeats, cost)
+        return Pace(loop, step, every, found.repeats, cost, self._weight(loop))
 
     def _summarize(self, loop: Loop) -> _Round:
         points = self._region(loop).points
@@ -159,13 +164,12 @@ class Planner:
         goes_round = uncut[-1] or resumed[-1]
         end = -1 if goes_round else -2
         through = uncut[end]
-        return _Round(
-            through=_bars(through),
-            into_cut=[bar for index in cuts for bar in _bars(uncut[index])],
-            out_of_cut=_bars(resumed[end]) or [(0, 1)],
-            most=through.most if through else 0,
-            repeats=self._costs.rounds(loop) if goes_round else 1,
-        )
+        into_cut = [bar for index in cuts for bar in _bars(uncut[index])]
+        repeats = self._costs.rounds(loop) if goes_round else 1
+        if self._is_detailed and through and (pausing := _weight(into_cut)):
+            repeats = min(repeats, round(1 + through.weight / pausing))  # until a round pauses
+        out_of_cut = _bars(resumed[end]) or [(0, 1)]
+        return _Round(_bars(through), into_cut, out_of_cut, through.most if through else 0, repeats)
 
     def _steps(self, loop: Loop | None) -> Iterator[Step]:
         """Of a region. Each loop in it gives only its head."""
@@ -273,6 +277,11 @@ class Planner:
                 for step in self._steps(loop)
             )
         return self._bounds[loop]
+
+
+def _declares_counter(step: Step) -> bool:
+    code = step.code
+    return bool(code and code.kind == kinds.DECLARATION and COUNTER in code.text)
 
 
 def _described(choice: Choice, region: _Region) -> Split:

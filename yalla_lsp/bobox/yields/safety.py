@@ -243,7 +243,7 @@ def _direction(name: str) -> bool | None:
 
 
 def _locks(call: Node, callee: Function | None) -> _Held:
-    member = calls.member_of(call)
+    member = calls.member_of(call, callee)
     named = member.operands if member else calls.arguments(call, callee)
     texts = (calls.bare(node).text.removeprefix("this->") for node in named)
     return frozenset(texts) or frozenset({"this"})
