@@ -25,7 +25,7 @@ def find_command(
     source = Path(os.path.abspath(source))
     for directory in _candidates(source, build_directory):
         if (directory / DATABASE).is_file():
-            if entry := _entries(directory / DATABASE).get(os.path.realpath(source)):
+            if entry := _entry_for(source, _entries(directory / DATABASE)):
                 return entry.command()
             raise YallaError(f"{directory / DATABASE} has no compile command for {source}")
         if (directory / FLAGS_FILE).is_file():
@@ -44,6 +44,16 @@ def all_commands(directory: Path, build_directory: Path | None = None) -> list[C
         if (folder / DATABASE).is_file():
             return [entry.command() for entry in _entries(folder / DATABASE).values()]
     return []
+
+
+def _entry_for(source: Path, entries: dict[str, _Entry]) -> _Entry | None:
+    """Links are followed only if need be, as that is slow for thousands of entries."""
+    real = os.path.realpath(source)
+    names = (source.name, os.path.basename(real))
+    namesakes = (entry for path, entry in entries.items() if path.endswith(names))
+    return entries.get(str(source)) or next(
+        (entry for entry in namesakes if os.path.realpath(entry.file) == real), None
+    )
 
 
 def _candidates(source: Path, build_directory: Path | None) -> list[Path]:
@@ -87,4 +97,4 @@ def _read(database: Path, _modified: int) -> dict[str, _Entry]:
         raise YallaError(f"an entry of {database} has no {error}") from None
     except (ValueError, TypeError, RecursionError) as error:
         raise YallaError(f"{database} is not a compilation database: {error}") from None
-    return {os.path.realpath(entry.file): entry for entry in reversed(entries)}
+    return {os.path.normpath(entry.file): entry for entry in reversed(entries)}

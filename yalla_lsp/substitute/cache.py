@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import shutil
 from pathlib import Path
 
@@ -20,15 +21,14 @@ def entries(cache: str) -> list[Path]:
 
 def known_commands(directory: Path, build_directory: Path | None) -> list[CompileCommand]:
     """Those of the compilation database, and any other that has a snapshot."""
-    commands = {
-        snapshots.entry_directory(c): c for c in database.all_commands(directory, build_directory)
-    }
+    commands = database.all_commands(directory, build_directory)
     for entry in entries(cache_directory(str(directory))):
         if snapshot := snapshots.load(str(entry)):
             folder, compiler, source, *options = snapshot["identity"]
             if f"-D {flags.REAL_HEADERS}" not in " ".join(options):
-                commands[str(entry)] = CompileCommand([compiler, *options, "-c", source], folder)
-    return [command for command in commands.values() if Path(command.source_path).is_file()]
+                commands.append(CompileCommand([compiler, *options, "-c", source], folder))
+    distinct = {(c.directory, c.source, *flags.plain(c)): c for c in reversed(commands)}
+    return [c for c in reversed(distinct.values()) if os.path.isfile(c.source_path)]
 
 
 def forget(source: Path) -> None:

@@ -7,6 +7,8 @@ import itertools
 import re
 from typing import NamedTuple
 
+from yalla_lsp.syntax.lexer import LineIndex
+
 _LINE = re.compile(
     r'(?m)^(?:# (?P<line>\d+) "(?P<file>(?:[^"\\\n]|\\.)*)"(?P<flags>[ \d]*)'
     r"|#(?P<action>define|undef) (?P<macro>[^\s(]+)(?P<definition>.*))$"
@@ -55,11 +57,13 @@ class Preprocessed:
         self._places = [Place("", 1, False)]
         self._depths = [0]
         self.text = self._read(output)
+        self._lines = LineIndex(self.text)
 
     def place(self, offset: int) -> Place:
         marker = bisect.bisect_right(self._offsets, offset) - 1
         file, line, is_system = self._places[marker]
-        return Place(file, line + self.text.count("\n", self._offsets[marker], offset), is_system)
+        line += self._lines.line(offset) - self._lines.line(self._offsets[marker])
+        return Place(file, line, is_system)
 
     def is_in_main_file(self, offset: int) -> bool:
         return self._depths[bisect.bisect_right(self._offsets, offset) - 1] == 0
