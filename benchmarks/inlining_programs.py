@@ -28,17 +28,20 @@ from yalla_lsp.project.settings import InlineSettings
 
 DOCS = Path("/usr/share/doc")
 BOOST = "libboost1.81-doc/examples/libs"
+# The estimates were not adjusted to these.
 PROGRAMS = [
-    "rapidjson-doc/examples/capitalize/capitalize.cpp",
-    "rapidjson-doc/examples/filterkey/filterkey.cpp",
-    "rapidjson-doc/examples/tutorial/tutorial.cpp",
-    "opencv-doc/examples/cpp/3calibration.cpp",
-    "opencv-doc/examples/cpp/delaunay2.cpp",
-    "opencv-doc/examples/cpp/filestorage.cpp",
-    f"{BOOST}/asio/example/cpp11/chat/chat_server.cpp",
-    f"{BOOST}/multi_index/example/basic.cpp",
-    f"{BOOST}/date_time/example/gregorian/period_calc.cpp",
-    f"{BOOST}/signals2/example/doc_view.cpp",
+    "rapidjson-doc/examples/jsonx/jsonx.cpp",
+    "rapidjson-doc/examples/schemavalidator/schemavalidator.cpp",
+    "opencv-doc/examples/cpp/calibration.cpp",
+    "opencv-doc/examples/cpp/ffilldemo.cpp",
+    "opencv-doc/examples/cpp/kalman.cpp",
+    "opencv-doc/examples/cpp/minarea.cpp",
+    "opencv-doc/examples/cpp/morphology2.cpp",
+    "opencv-doc/examples/cpp/points_classifier.cpp",
+    f"{BOOST}/date_time/example/posix_time/time_periods.cpp",
+    f"{BOOST}/multi_index/example/composite_keys.cpp",
+    f"{BOOST}/multi_index/example/hashed.cpp",
+    f"{BOOST}/multi_index/example/sequenced.cpp",
 ]
 FLAGS = ["-std=c++17", "-I/usr/include/opencv4", "-I/usr/include/eigen3"]
 
@@ -91,7 +94,7 @@ class Score:
             setattr(self, name, getattr(self, name) + value)
 
     def __str__(self):
-        return f"{self.agreed / (self.compared or 1):.0%}"
+        return f"{self.agreed / self.compared:.0%}" if self.compared else "-"
 
 
 def score(calls, verdicts, shows_differences):
@@ -134,8 +137,8 @@ def measure(worker, command, settings, totals, shows_differences):
     cells = [
         Path(command.source).stem,
         len(graph.calls),
-        f"{greedy.time:.4g} | {naive.time / greedy.time - 1:+.1%}",
-        f"{greedy.size} | {naive.size / greedy.size - 1:+.1%}",
+        f"{greedy.time:,.0f} | {naive.time / greedy.time - 1:+z.1%}",
+        f"{greedy.size:,} | {naive.size / greedy.size - 1:+z.1%}",
         " / ".join(seconds),
         scores[0].compared,
         " / ".join(map(str, scores)),

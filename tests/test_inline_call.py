@@ -72,6 +72,11 @@ REWRITES = {
         "int a[] = {1, 2};\nint t = @sum(a);",
         "int a[] = {1, 2};\nint x2 = 0;\nfor (int e : a) x2 += e;\nint t = x2;",
     ),
+    "a volatile read is kept": (
+        "int poll(volatile int& v) { return v; }",
+        "volatile int port = 0; @poll(port);",
+        "volatile int port = 0; [](volatile int& v) -> int { return v; }(port);",
+    ),
     "a hidden global": (
         "int get() { return square(2); }",
         "int square = 5; x = @get() + square;",
@@ -220,6 +225,7 @@ REFUSALS = [
     ("#define K 1\nint f() { return K; }\n#undef K\n#define K 2\n", "x = @f();", "K would mean"),
     ("int f() {\n#ifdef A\nreturn 1;\n#endif\nreturn 2; }", "@f();", "preprocessor directive"),
     ("int f(int, ...) { return 1; }", "@f(1, 2);", "variable number"),
+    ("template <class... T> int f(T... t) { return 1; }", "@f(1, 2);", "variable number"),
     ("[[gnu::weak]] int f() { return 1; }", "@f();", "attribute weak"),
     ("int f() try { return 1; } catch (...) { return 2; }", "@f();", "try block"),
     ("int f() { return [] { return 1; }(); }", "@f();", "defines a lambda"),

@@ -106,7 +106,8 @@ class Context:
         anchor = caller.cursor.location.offset
         *others, last = edits
         kept = "".join(map(block_comment, self.call.loose_comments()))
-        last = dataclasses.replace(last, replacement=kept + last.replacement)
+        gap = " " * (bool(kept) and caller.source.text[last.start - 1] == "/")
+        last = dataclasses.replace(last, replacement=gap + kept + last.replacement)
         return Draft((*others, last), anchor, self.shape_of(caller, replaced))
 
     def shape_of(self, holder: Node, replaced: Mapping[Node, Shape]) -> Shape:

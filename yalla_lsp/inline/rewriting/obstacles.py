@@ -114,7 +114,9 @@ class Obstacles:
 
 
 def _of_declaration(callee: Function, definition: Cursor, body: Node) -> str | None:
-    if definition.type.get_canonical().is_function_variadic():
+    signature = definition.type.get_canonical()
+    head = Excerpt(body, definition.location.offset, body.span[0]).tokens
+    if any(token.text == "..." for token in head) or signature.is_function_variadic():
         return "takes a variable number of arguments"
     if marks := declarations.attributes(callee) - _HARMLESS_ATTRIBUTES:
         return f"has the attribute {min(marks)}, which its body would lose"

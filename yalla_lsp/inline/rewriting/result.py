@@ -48,8 +48,10 @@ def result_of(statement: Node, translation: Translation, context: Context) -> Co
     return code.cast(result, translation.speller)
 
 
-def _discarded(value: Node, code: Code) -> Code:
+def _discarded(value: Node, code: Code) -> Code | None:
     inner = value.unwrapped()
+    if inner.cursor.type.get_canonical().is_volatile_qualified():
+        return None  # g++ does not read it through a reference unless the value is used
     if types.is_void(inner.cursor.type) or expressions.is_assignment(inner):
         return code
     return Code(code.written.cast("void"), shapes.cast("void", code.shape))
