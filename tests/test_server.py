@@ -69,19 +69,20 @@ async def test_broken_file_gets_a_message_and_no_edit(editor, shapes):
     assert editor.texts[uri] == shapes.read("main.cpp")
 
 
-@pytest.mark.parametrize("can_show", [True, False])
-async def test_lens_leads_to_the_lightweight_header(client, shapes, can_show):
+@pytest.mark.parametrize(("title", "can_show"), [("Lightweight header", True), ("Wrappers", False)])
+async def test_lens_leads_to_what_was_generated(client, shapes, title, can_show):
     editor = Editor(client)
     shown = types.ShowDocumentClientCapabilities(support=can_show)
     window = types.WindowClientCapabilities(show_document=shown)
     await editor.start(types.ClientCapabilities(window=window))
     shapes.substitute("shapes.hpp")
     uri = await editor.open(shapes.root / "main.cpp")
-    lens = (await editor.lenses(uri))["Lightweight header"]
+    lens = (await editor.lenses(uri))[title]
     await editor.execute(lens.command, *lens.arguments)
     await until(lambda: client.shown_documents or client.messages)
     (answer,) = client.shown_documents if can_show else client.messages
-    assert f"{shapes.root}/.yalla/" in (answer.uri if can_show else answer.message)
+    _, cache, name = (answer.uri if can_show else answer.message).partition(".yalla/")
+    assert "shapes::" in shapes.read(cache + name)
 
 
 async def test_typing_during_a_substitution_is_kept(editor, shapes):

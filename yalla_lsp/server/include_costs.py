@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
+import asyncio
 import functools
+import os
 from collections.abc import Iterator
 from pathlib import Path
 
 from lsprotocol import types
 
 from yalla_lsp.errors import YallaError
+from yalla_lsp.project.files import replace_file
+from yalla_lsp.project.toolchain import run
 from yalla_lsp.server import include_text
 from yalla_lsp.server.include_facts import IncludeFacts, IncludeFactsCache
 from yalla_lsp.server.positions import Buffer
@@ -130,11 +134,22 @@ async def _show_generated(session: Session, cache: IncludeFactsCache, uri: str, 
         files |= facts.substitution.files if facts.substitution else {}
     if name not in files:
         raise YallaError(f"{session.path(uri).name} has no {name} yet")
-    if files[name].suffix != ".o" and session.supports("window.show_document.support"):
-        shown = types.ShowDocumentParams(uri=files[name].as_uri(), take_focus=True)
+    path = await asyncio.to_thread(_readable, files[name])
+    if session.supports("window.show_document.support"):
+        shown = types.ShowDocumentParams(uri=path.as_uri(), take_focus=True)
         await session.window_show_document_async(shown)
     else:
-        session.tell(f"find the {name} in {files[name]}")
+        session.tell(f"find the {name} in {path}")
+
+
+def _readable(path: Path) -> Path:
+    """The launcher's wrappers are an object, so they are shown as a list of what it defines."""
+    if path.suffix != ".o":
+        return path
+    symbols = run(["nm", "--defined-only", "--demangle", "--just-symbols", str(path)]).stdout
+    listing = path.with_suffix(".txt")
+    replace_file(listing, b"Compiled once, into %s:\n\n" % os.fsencode(path.name), symbols)
+    return listing
 
 
 def _range(buffer: Buffer, facts: IncludeFacts) -> types.Range:
