@@ -77,6 +77,11 @@ REWRITES = {
         "volatile int port = 0; @poll(port);",
         "volatile int port = 0; [](volatile int& v) -> int { return v; }(port);",
     ),
+    "a body that was itself inlined into": (
+        "int f() { return [](int v) -> int { return v; }(next()); }",
+        "x = @f();",
+        "x = []() -> int { return [](int v) -> int { return v; }(next()); }();",
+    ),
     "a hidden global": (
         "int get() { return square(2); }",
         "int square = 5; x = @get() + square;",
@@ -228,7 +233,7 @@ REFUSALS = [
     ("template <class... T> int f(T... t) { return 1; }", "@f(1, 2);", "variable number"),
     ("[[gnu::weak]] int f() { return 1; }", "@f();", "attribute weak"),
     ("int f() try { return 1; } catch (...) { return 2; }", "@f();", "try block"),
-    ("int f() { return [] { return 1; }(); }", "@f();", "defines a lambda"),
+    ("int f() { auto l = [] { return 1; }; return l(); }", "@f();", "defines a lambda"),
     ("", "x = TWICE(@square(x));", "inside a macro"),
     ("", "x = sizeof(@square(x));", "does not run"),
     ("", "auto f = [](auto a) { return @square(a); };", "in a template"),

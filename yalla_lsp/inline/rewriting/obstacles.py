@@ -90,7 +90,7 @@ class Obstacles:
         if special := next(filter(_OWN_FRAME.fullmatch, expanded), None):
             return f"uses {special}, which depends on the function around it"
         for node in body.walk():
-            if node.kind in _OWN_TYPES:
+            if node.kind in _OWN_TYPES and not _is_called_at_once(node):
                 return "defines a lambda or a type, and a copy of that would be another type"
             if node.kind == kinds.VARIABLE and _is_static(node.cursor):
                 return f"has the static variable {node.cursor.spelling}, which a copy would split"
@@ -132,6 +132,13 @@ def _of_declaration(callee: Function, definition: Cursor, body: Node) -> str | N
 
 def _is_static(variable: Cursor) -> bool:
     return bool(variable.storage_class == StorageClass.STATIC or variable.tls_kind != TLSKind.NONE)
+
+
+def _is_called_at_once(node: Node) -> bool:
+    """A lambda like those that inlining leaves, whose type nothing can see."""
+    user = next((outer for outer in node.ancestors() if outer.kind != kinds.IMPLICIT), node)
+    is_callee = user.kind == kinds.CALL and user.children[0].unwrapped() is node
+    return is_callee and node.text.startswith("[]") and user.cursor.spelling == "operator()"
 
 
 def _is_generic_lambda(node: Node) -> bool:
