@@ -24,6 +24,9 @@ async function readCosts(code: Workbench): Promise<void> {
   await code.see(LENS, /headers.*lines.*symbols\sused/);
   await code.see(".view-line", /Dense>.*k\slines.*used/);
   await code.see(".view-line", /newSize:/); // a hint of clangd's
+}
+
+async function readHover(code: Workbench): Promise<void> {
   await code.click(".view-line span span", /^Eigen\/Dense|^<Eigen\/Dense>/);
   await code.page.keyboard.press("Control+K");
   await code.page.keyboard.press("Control+I");
@@ -62,11 +65,11 @@ async function restoreAndSubstituteFromTheChart(code: Workbench): Promise<void> 
   );
   await chart.getByRole("button", { name: "Lines read" }).click();
   await code.command("Notifications: Clear All Notifications");
-  await code.screenshot("chart");
+  await readHover(code);
 
   await chart.getByRole("button", { name: "Substitute Eigen/Dense" }).click();
   await code.saveOnceShowing(MARK);
-  await code.see(STATUS, "yalla: substituted");
+  await code.see(LENS, /ms\sbefore/);
   await code.command("Notifications: Clear All Notifications");
   await code.screenshot("substituted");
 }
@@ -90,6 +93,7 @@ const setup = {
   settings: {
     "yalla.pythonPath": python,
     "editor.minimap.enabled": false,
+    "explorer.autoReveal": false,
     "workbench.colorTheme": "Default Dark Modern",
   },
 };
