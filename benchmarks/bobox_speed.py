@@ -1,15 +1,20 @@
-"""What the Bobox analyses add to a reparse, in processor time.
+"""What the Bobox analyses add to a reparse, and how long the server and `yalla check` take.
 
 python -m benchmarks.bobox_speed
 """
 
 from __future__ import annotations
 
+import asyncio
 import gc
+import subprocess
+import sys
 import tempfile
 import time
+from dataclasses import replace
 from pathlib import Path
 
+from benchmarks.server_client import Client
 from yalla_lsp.bobox import analysis
 from yalla_lsp.frontend.arguments import parser_arguments
 from yalla_lsp.frontend.jobs import Source
@@ -67,6 +72,38 @@ def cases() -> dict[str, tuple[str, Settings]]:
 
 
 def main() -> None:
+    _time_analysis()
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "compile_flags.txt").write_text("\n".join(FLAGS))
+        asyncio.run(_time_server(Path(folder)))
+        _time_check(Path(folder))
+
+
+async def _time_server(folder: Path) -> None:
+    no_box = "".join(f"unsigned f{n}(unsigned x) {{ return scramble(x); }}\n" for n in range(2000))
+    texts = {"no box": no_box, "one box": many_boxes(1), "2,000 lines of boxes": many_boxes(2000)}
+    async with Client.initialized([Path(sys.executable).with_name("yalla-lsp")]) as client:
+        for number, (title, text) in enumerate(texts.items()):
+            (path := folder / f"{number}.cpp").write_text(PRELUDE + text)
+            uri, samples = path.as_uri(), []
+            for keystroke in range(2 * RUNS):
+                start = time.perf_counter()
+                await client.set_text(uri, f"{PRELUDE}{text}// {keystroke}")
+                samples.append(time.perf_counter() - start)
+            print(f"keystroke to diagnostics, {title}: {1000 * min(samples):.0f} ms", flush=True)
+
+
+def _time_check(folder: Path, files: int = 8) -> None:
+    for number in range(files):
+        (folder / f"{number}.cpp").write_text(PRELUDE + many_boxes(200))
+    start = time.perf_counter()
+    command = [Path(sys.executable).with_name("yalla"), "check"]
+    summary = subprocess.run(command, cwd=folder, capture_output=True, text=True).stderr.strip()
+    print(f"yalla check: {time.perf_counter() - start:.1f} s for {summary}")
+
+
+def _time_analysis() -> None:
+    """In processor time."""
     gc.disable()
     units = UnitCache()
     print(f"{'file':28} {'findings':>8} {'reparse ms':>11} {'analysis ms':>12}")
@@ -74,7 +111,8 @@ def main() -> None:
         arguments = parser_arguments(find_command(Path(file.name), flags=FLAGS))
         for title, (text, settings) in cases().items():
             source = Source(file.name, PRELUDE + text, arguments, {})
-            samples = [_measure(units, source, settings) for _ in range(RUNS)]
+            edited = (replace(source, text=f"{source.text}// {n}") for n in range(RUNS))
+            samples = [_measure(units, version, settings) for version in edited]
             findings, reparse, added = map(min, zip(*samples, strict=True))
             print(f"{title:28} {findings:8.0f} {reparse:11.0f} {added:12.0f}", flush=True)
 

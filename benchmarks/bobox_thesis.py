@@ -14,7 +14,7 @@ from pathlib import Path
 BOXES = Path(__file__).with_name("bobox_boxes")
 EXAMPLE = Path(__file__).parent.parent / "examples/bobox"
 FLAGS = ["-std=c++17", "-O2", "-pthread", f"-I{EXAMPLE}", f"-I{EXAMPLE / 'stand_in'}"]
-RUNS = 5
+RUNS = 3
 
 PLAIN_MODEL = '[yield_complex]\nmodel = "plain"\n'
 NO_YIELDS = "[yield_complex]\nthreshold = 1000000000\n"
@@ -24,7 +24,7 @@ REPEATED = "[prefetch]\ncall_after_execution = true\n"
 BENCHMARKS = {
     "prefetch": (
         {"prefetched": NO_YIELDS, "prefetched and repeated": NO_YIELDS + REPEATED},
-        {"1 thread": "50000 1", "1 thread, source yields": "50000 1 pace", "2 threads": "50000 2"},
+        {"1 thread": "10000 1", "1 thread, slow source": "10000 1 slow", "2 threads": "10000 2"},
     ),
     "yield": (
         {"yield": PLAIN_MODEL},

@@ -1,6 +1,7 @@
 // The thesis's prefetch benchmark, rebuilt on the stand-in for Bobox. Ten distributors in a chain
 // feed ten collectors, which feed one sink. Collectors and sink prefetch only their first input.
-// Usage: prefetch ENVELOPES THREADS [pace]. With `pace`, the source yields after each envelope.
+// Usage: prefetch ENVELOPES THREADS [slow]. A slow source lets each envelope get through before it
+// sends the next, so that the collectors have to wait for their inputs.
 #include <cstdlib>
 #include <string>
 
@@ -8,7 +9,7 @@
 
 constexpr unsigned width = 10;
 unsigned envelopes;
-bool is_paced;
+bool is_slow;
 unsigned long total;
 
 class control : public bobox::basic_box {
@@ -20,7 +21,7 @@ public:
     void sync_body() override {
         for (unsigned value = 0; value < envelopes; ++value) {
             send_value(this, outputs::values(), value);
-            if (is_paced) yield();
+            for (unsigned turn = 0; is_slow && turn < width + 3; ++turn) yield();
         }
         send_poisoned(outputs::values());
     }
@@ -95,7 +96,7 @@ std::string ports(unsigned count) {
 
 int main(int count, char** arguments) {
     envelopes = std::atoi(arguments[1]);
-    is_paced = count > 3;
+    is_slow = count > 3;
     const std::string collecting = "Collector" + ports(width) + ports(2);
     std::string boxes = "Control<()>" + ports(1) + " control; " + collecting + " sink; ";
     boxes += "Adder" + ports(1) + "<()> adder; ";
