@@ -258,3 +258,15 @@ def test_a_body_that_is_called_under_a_lock_gets_none():
         == 1
     )
     assert yields(base + heir.replace("GUARD", "std::lock_guard held(mutex);")) == []
+
+
+def test_a_lock_taken_in_a_dependent_base_counts():
+    text = (
+        box("", before=HALF)
+        + """
+        template <class T> struct base : bobox::basic_box { void enter() { mutex.lock(); } };
+        template <class T> struct heir : base<T> { void sync_body() { ENTER half(); half(); } };
+    """
+    )
+    assert len(yields(text.replace("ENTER", ""))) == 1
+    assert yields(text.replace("ENTER", "this->enter();")) == []

@@ -14,6 +14,7 @@ from yalla_lsp.bobox.prefetch import Prefetches
 from yalla_lsp.bobox.report import Report
 from yalla_lsp.bobox.yields.costs import cost_model
 from yalla_lsp.bobox.yields.findings import Yields
+from yalla_lsp.bobox.yields.places import Places
 from yalla_lsp.bobox.yields.safety import Hazards
 from yalla_lsp.flow.program import Function, Program
 from yalla_lsp.flow.tree import TooDeepError
@@ -29,10 +30,10 @@ def analyze(unit: TranslationUnit, paths: Iterable[str], settings: Settings) -> 
     costs = cost_model(boxes.program, settings.yield_complex)
     for box in boxes.sound:
         with boxes.refusing_deep_code(box):
-            for yields in boxes.yields[box]:
-                report.bodies.append(yields.span)
-                if boxes.may_yield(yields):
-                    report.findings += yields.findings(costs, settings.yield_complex)
+            for body in boxes.bodies[box]:
+                report.bodies.append(body.span)
+                if boxes.may_yield(body):
+                    report.findings += Yields(body).findings(costs, settings.yield_complex)
             if prefetches := boxes.prefetches.get(box):
                 report.findings += prefetches.findings()
                 report.offers += filter(None, [prefetches.repetition])
@@ -44,9 +45,9 @@ def analyze(unit: TranslationUnit, paths: Iterable[str], settings: Settings) -> 
 
 def yield_at(unit: TranslationUnit, path: str, offset: int) -> Fix | None:
     boxes = _Boxes(Program(unit), [path], Settings(), around=offset)
-    for yields in (body for box in boxes.sound for body in boxes.yields[box]):
-        if _contains(yields.span, path, offset) and boxes.may_yield(yields):
-            return yields.at(offset)
+    for body in (places for box in boxes.sound for places in boxes.bodies[box]):
+        if _contains(body.span, path, offset) and boxes.may_yield(body):
+            return body.at(offset)
     return None
 
 
@@ -58,7 +59,7 @@ class _Boxes:
     ) -> None:
         self.program = program
         self.errors = _Errors(program)
-        self.yields: dict[Box, list[Yields]] = {}
+        self.bodies: dict[Box, list[Places]] = {}
         self.prefetches: dict[Box, Prefetches] = {}
         sources = [program.source(path) for path in paths]
         found = BoxFinder(program).boxes_in(sources)
@@ -69,16 +70,16 @@ class _Boxes:
         for box in everyone:
             with self.refusing_deep_code(box):
                 self._read(box, hazards, settings)
-        for box in everyone.keys() - self.yields.keys():  # what it inherits may not suit it
+        for box in everyone.keys() - self.bodies.keys():  # what it inherits may not suit it
             for base in box.lineage:
                 self.prefetches.pop(base, None)
         for box, own in self.prefetches.items():
             own.base = self.prefetches.get(box.parent) if box.parent else None
             for base in self.prefetches.keys() & box.lineage[1:]:
                 self.prefetches[base].heirs.append(own)
-        self.sound = [box for box in found if box in self.yields]
+        self.sound = [box for box in found if box in self.bodies]
 
-    def may_yield(self, body: Yields) -> bool:
+    def may_yield(self, body: Places) -> bool:
         return body.span not in self._called_unsafely
 
     @contextlib.contextmanager
@@ -95,12 +96,12 @@ class _Boxes:
         frames = [frame for body in box.bodies if (frame := tracer.frame(body))]
         if not self.errors.touch(box, tracer.functions):
             self.prefetches[box] = prefetches
-            self.yields[box] = [Yields(box, frame, hazards) for frame in frames]
+            self.bodies[box] = [Places(box, frame, hazards) for frame in frames]
 
     @functools.cached_property
     def _called_unsafely(self) -> set[Span]:
         """A body may call another one, such as its base's, while it holds a lock."""
-        callers = (own for box, own in self.yields.items() if box.parent or len(own) > 1)
+        callers = (own for box, own in self.bodies.items() if box.parent or len(own) > 1)
         return {span for own in callers for body in own for span in body.unsafe_callees()}
 
 

@@ -18,8 +18,6 @@ TYPE_REFERENCE = 43
 BASE = 44
 TEMPLATE_REFERENCE = 45
 MEMBER_INITIALIZER = 47
-LABEL_REFERENCE = 48
-OVERLOAD_SET = 49
 
 IMPLICIT = 100  # a conversion, a temporary, or another expression that libclang does not name
 NAME = 101

@@ -1,5 +1,5 @@
 """Where a box should give up its thread.
 
 `paths` is the search, on a bare graph. `plan` feeds it a body, loop by loop, at the prices of
-`costs`. `safety` rules places out, and `findings` words the result.
+`costs`. `places` and `safety` say where one may go, and `findings` words the result.
 """

@@ -197,14 +197,19 @@ class Safety:
     @cached_property
     def _closed(self) -> list[tuple[int, int]]:
         """The stretches of text in which no yield may stand."""
-        if self._hazards.is_thread_bound(self._body) or self._calls_lambda_that_keeps_lock():
+        if self._hazards.is_thread_bound(self._body) or self._takes_lock_indirectly():
             return [self._body.span]
         return [*self._guarded(), *self._until_errno()]
 
-    def _calls_lambda_that_keeps_lock(self) -> bool:
-        graphs = (effect.frame.graph for effect in self._frame.all_effects() if effect.frame)
-        lambdas = (g for g in graphs if (p := g.entry.statement.parent) and p.kind == kinds.LAMBDA)
-        return any(self._hazards.held(graph)[graph.exit] for graph in lambdas)
+    def _takes_lock_indirectly(self) -> bool:
+        """In a lambda, an override or a dependent base, which a call alone does not lead to."""
+        for effect in self._frame.all_effects():
+            callee = self._hazards.program.callee(effect.call)
+            if effect.frame and not (callee and callee.graph is effect.frame.graph):
+                graph = effect.frame.graph
+                if self._hazards.held(graph)[graph.exit]:
+                    return True
+        return False
 
     def _guarded(self) -> Iterator[tuple[int, int]]:
         for step in self._graph.steps:
