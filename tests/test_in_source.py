@@ -39,6 +39,15 @@ def test_launcher_never_builds_from_stale_files(shapes):
     assert shapes.plain("other.cpp", "main.yalla.cpp").output == output
 
 
+def test_macro_that_the_library_tests(gcc_project):
+    library = "#ifdef FAST\nconstexpr int mode = 2;\n#else\nconstexpr int mode = 1;\n#endif\n"
+    gcc_project.write("lib.hpp", library)
+    gcc_project.write("main.cpp", '#include "lib.hpp"\nint main() { return mode; }\n')
+    gcc_project.substitute("lib.hpp", options=["--in-source"])
+    gcc_project.flags.append("-DFAST")
+    assert gcc_project.plain("main.yalla.cpp").status == 2
+
+
 def test_leaves_a_file_of_the_users_alone(gcc_project):
     gcc_project.write("main.cpp", "#include <string>\nint main() {}\n")
     gcc_project.write("main.yalla.hpp", "mine")

@@ -58,6 +58,19 @@ def test_header_is_substituted_in_the_files_that_include_it(gcc_project):
     assert "main.cpp: substituted: " in done.stdout
 
 
+def test_only_the_projects_own_files_are_marked(gcc_project, tmp_path_factory):
+    outside = tmp_path_factory.mktemp("package") / "a.cpp"
+    gcc_project.write("vendor/.git", "")
+    gcc_project.write("build/CMakeCache.txt", "")
+    names = ["src/a.cpp", "vendor/src/a.cpp", "build/a.cpp", str(outside)]
+    for name in names:
+        gcc_project.write(name, "#include <cstddef>\nint main() {}\n")
+    entries = [{"directory": ".", "file": name, "command": f"g++ -c {name}"} for name in names]
+    gcc_project.write("compile_commands.json", json.dumps(entries))
+    gcc_project.run("yalla", "substitute", "--all", "--header", "cstddef")
+    assert [name for name in names if "yalla" in gcc_project.read(name)] == ["src/a.cpp"]
+
+
 def test_doctor_gives_the_line_for_make(gcc_project):
     gcc_project.write("Makefile", "main.o: main.cpp\n\t$(CXX) $(FLAGS) -c main.cpp -o main.o\n")
     substitute(gcc_project)

@@ -13,7 +13,7 @@ from yalla_lsp.errors import YallaError
 from yalla_lsp.frontend.worker import Worker
 from yalla_lsp.project import database
 from yalla_lsp.project.command import SOURCE_SUFFIXES, CompileCommand
-from yalla_lsp.project.files import read_text
+from yalla_lsp.project.files import project_root, read_text
 from yalla_lsp.project.toolchain import identify
 from yalla_lsp.rewrite.apply import check_writable, write_changes
 from yalla_lsp.rewrite.model import FileChange
@@ -22,6 +22,8 @@ from yalla_lsp.substitute import status as statuses
 from yalla_lsp.substitute.generate import Progress
 from yalla_lsp.substitute.in_source.files import GeneratedFiles
 from yalla_lsp.syntax.directives import includes
+
+_FOREIGN_MARKERS = (".git", "CMakeCache.txt", "meson-info")
 
 Jobs = list[tuple[CompileCommand, list[str]]]
 
@@ -95,15 +97,22 @@ def status(options: Namespace) -> None:
     else:
         commands = cache.known_commands(Path.cwd(), options.build)
     described = [(command, statuses.describe(command)) for command in commands]
+    builds: dict[str, list[set[str]]] = {}
+    for command in commands:
+        builds.setdefault(command.source_path, []).append(set(command.flags()))
     for command, description in described:
+        common = set.intersection(*builds[command.source_path])
+        own = " ".join(flag for flag in command.flags() if flag not in common)
         if description or options.files:
-            _report(Path(command.source_path), description or "not marked")
+            _report(
+                Path(command.source_path), f"({own}) " * bool(own) + (description or "not marked")
+            )
     if not options.files and not any(description for _, description in described):
         print("Nothing is substituted. Start with: yalla substitute FILE")
 
 
 def _costly_files(options: Namespace) -> Jobs:
-    commands = [c for c in cpp_commands(options) if not c.source.endswith(".yalla.cpp")]
+    commands = [c for c in cpp_commands(options) if _is_the_projects_own(Path(c.source_path))]
     chosen: dict[str, list[str]] = {}
     for include in rank_with_progress(commands):
         for path, lines in include.lines_by_file.items():
@@ -114,8 +123,17 @@ def _costly_files(options: Namespace) -> Jobs:
         (c, chosen[path]) for c in commands if (path := os.path.normpath(c.source_path)) in chosen
     ]
     if not jobs:
-        raise YallaError("no file has an expensive include; name one with --header")
+        raise YallaError("no file of this project has an expensive include; name one with --header")
     return jobs
+
+
+def _is_the_projects_own(source: Path) -> bool:
+    """A build also compiles system packages, submodules and generated files: none gets a mark."""
+    source, root = source.resolve(), Path(project_root(os.curdir))
+    if not source.is_relative_to(root) or source.name.endswith(".yalla.cpp"):
+        return False
+    folders = (root / folder for folder in source.relative_to(root).parents[:-1])
+    return not any((folder / name).exists() for folder in folders for name in _FOREIGN_MARKERS)
 
 
 def _files_that_include(options: Namespace) -> Jobs:

@@ -12,11 +12,15 @@ HEADER = Struct("<16sHHIQQQIHHHHHH")
 SECTION = Struct("<IIQQQQIIQQ")
 SYMBOL = Struct("<IBBHQQ")
 
+E_MACHINE, E_SHOFF, E_SHNUM, E_SHSTRNDX = 2, 6, 12, 13  # among the fields of HEADER
+SH_INFO_OFFSET = 44  # in bytes, within a SECTION
+
 RELOCATION_WORDS = 6  # an Elf64_Rela is six 32-bit words...
 RELOCATION_SYMBOL_WORD = 3  # ...and this one is its symbol's index
 
-SHT_SYMTAB, SHT_STRTAB, SHT_RELA, SHT_NOBITS, SHT_REL, SHT_GROUP = 2, 3, 4, 8, 9, 17
-SHF_ALLOC = 0x2
+SHT_SYMTAB, SHT_STRTAB, SHT_RELA, SHT_GROUP = 2, 3, 4, 17
+SHF_ALLOC, SHF_EXECINSTR = 0x2, 0x4
+EM_X86_64, EM_AARCH64 = 62, 183
 SHN_LORESERVE = 0xFF00
 STB_LOCAL, STB_GLOBAL, STB_WEAK = 0, 1, 2
 STT_OBJECT, STT_FUNC, STT_SECTION, STT_TLS = 1, 2, 3, 6
@@ -70,6 +74,10 @@ class Symbol:
     def is_defined(self) -> bool:
         return self.section != 0
 
+    @property
+    def is_variable(self) -> bool:
+        return self.is_defined and self.type in (STT_OBJECT, STT_TLS)
+
     def pack(self) -> bytes:
         info = self.binding * 16 + self.type
         return SYMBOL.pack(
@@ -84,15 +92,16 @@ class ObjectFile:
         self.data = bytearray(data + bytes(-len(data) % 8))
         self.words = memoryview(self.data).cast("I")
         header = HEADER.unpack_from(data)
-        self.table_offset: int = header[6]
-        count: int = header[12]
-        self.names_index: int = header[13]
+        self.machine: int = header[E_MACHINE]
+        self.table_offset: int = header[E_SHOFF]
+        self.names_index: int = header[E_SHSTRNDX]
+        count: int = header[E_SHNUM]
+        if self.machine not in (EM_X86_64, EM_AARCH64):
+            raise UnsupportedObjectError("the target is neither x86-64 nor AArch64")
         if count == 0:
             raise UnsupportedObjectError(f"the object has over {SHN_LORESERVE} sections")
         table = data[self.table_offset : self.table_offset + count * SECTION.size]
         self.sections = [Section(fields) for fields in SECTION.iter_unpack(table)]
-        if any(section.type == SHT_REL for section in self.sections):
-            raise UnsupportedObjectError("the target's relocations have no addends")
         self.symbols_index = next(i for i, s in enumerate(self.sections) if s.type == SHT_SYMTAB)
         self.strings_index = self.sections[self.symbols_index].link
         self.symbols = [Symbol(f) for f in SYMBOL.iter_unpack(self.contents(self.symbols_index))]

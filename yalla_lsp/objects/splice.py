@@ -9,6 +9,7 @@ from __future__ import annotations
 
 from yalla_lsp.objects import elf
 from yalla_lsp.objects.elf import ObjectFile, Section, Symbol
+from yalla_lsp.objects.references import local_functions, references
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
         """What splicing needs of the base, worked out once so that it is never parsed again."""
 
         symbols: dict[str, int]
+        addressed: dict[str, int]  # local functions whose address is in use
         groups: dict[str, int]  # signature -> offset of the group's flags
         global_references: bytes  # positions of the words that hold a global symbol's index
         local_references: dict[str, list[int]]  # the same, for each replaceable local function
@@ -28,6 +30,7 @@ if TYPE_CHECKING:
 # The base's own already do these jobs.
 _EMPTIED = (".init_array", ".fini_array", ".preinit_array", ".ctors", ".dtors", "asan_globals")
 _OMITTED = (".note.gnu.property", ".note.GNU-stack", ".comment", ".llvm_addrsig")
+_MERGED_BY_LINKER = (".rodata.str", ".rodata.cst")
 # Sections of any other name may be tables that the program walks, where a copy would show.
 _ORDINARY = (".text", ".data", ".bss", ".rodata", ".tdata", ".tbss", ".eh_frame", ".gcc_except")
 
@@ -41,42 +44,39 @@ def index_base(
 ) -> BaseIndex:
     """A local function that is not `preserved` may have been reshaped to suit its callers."""
     first_global = base.sections[base.symbols_index].info
-    local_functions = {
-        symbol.section: symbol.name
-        for symbol in base.symbols[:first_global]
-        if symbol.name in replaceable
-    }
-    global_references = []
-    local_references: dict[str, list[int]] = {}
+    global_references: list[int] = []
     groups = {}
     for number, section in enumerate(base.sections):
         if section.type == elf.SHT_GROUP:
             groups[base.symbols[section.info].name] = section.offset
             if section.info >= first_global:
-                global_references.append((base.table_offset + number * elf.SECTION.size + 44) // 4)
+                header = base.table_offset + number * elf.SECTION.size
+                global_references.append((header + elf.SH_INFO_OFFSET) // 4)
         elif section.type == elf.SHT_RELA:
-            user = base.sections[section.info]
-            runs = user.flags & elf.SHF_ALLOC and not user.name.startswith(_DESCRIBES_CODE)
-            for position in section.symbol_words():
-                target = base.words[position]
-                if target >= first_global:
-                    global_references.append(position)
-                elif runs and (name := local_functions.get(base.symbols[target].section)):
-                    local_references.setdefault(name, []).append(position)
+            global_references += (
+                p for p in section.symbol_words() if base.words[p] >= first_global
+            )
+    functions = local_functions(base)
+    local_references: dict[str, list[int]] = {}
+    addressed = set()
+    for reference in references(base):
+        name = functions.get(reference.target, "")
+        if name in replaceable:
+            local_references.setdefault(name, []).append(reference.position)
+        if name and reference.is_address:
+            addressed.add(name)
     return {
         "symbols": {
             s.name: number
             for number, s in enumerate(base.symbols)
-            if s.binding or s.type in (elf.STT_OBJECT, elf.STT_TLS) or s.name in preserved
+            if s.binding or s.is_variable or s.name in preserved
         },
+        "addressed": {s.name: n for n, s in enumerate(base.symbols) if s.name in addressed},
         "groups": groups,
         "global_references": b"".join(p.to_bytes(4, "little") for p in global_references),
         "local_references": local_references,
         "tables": (base.symbols_index, base.strings_index, base.names_index),
     }
-
-
-_DESCRIBES_CODE = (".eh_frame", ".gcc_except")
 
 
 class Splice:
@@ -92,14 +92,18 @@ class Splice:
         self.new_locals: list[Symbol] = []
         self.new_globals: list[Symbol] = []
         kept = [n for n, section in enumerate(patch.sections) if n and not _is_omitted(section)]
-        self.section_numbers = {old: new for new, old in enumerate(kept, self.header[12])}
-        if self.header[12] + len(kept) >= elf.SHN_LORESERVE:
+        self.section_numbers = {old: new for new, old in enumerate(kept, self.header[elf.E_SHNUM])}
+        if self.header[elf.E_SHNUM] + len(kept) >= elf.SHN_LORESERVE:
             raise SpliceError("the object has too many sections")
 
     def weaken(self, names: Iterable[str]) -> None:
         """Let the link succeed without these undefined symbols of the base."""
         for name in names:
             symbol = self._base_symbol(self.index["symbols"][name])
+            if symbol.visibility or symbol.type == elf.STT_TLS:
+                raise SpliceError(
+                    f"{name} is no longer used, and a weak reference to it may not link"
+                )
             symbol.binding = elf.STB_WEAK
             self._set_base_symbol(self.index["symbols"][name], symbol)
 
@@ -107,9 +111,13 @@ class Splice:
         """The parts of the joined object, in file order."""
         winners = self._settle_groups()
         self._share_variables()
+        addresses = self._shared_addresses()
         numbers = self._merge_symbols(winners)
         self._renumber_base(numbers)
-        return self._assemble(self._move_sections(numbers))
+        moved = self._move_sections(numbers)
+        for position, number in addresses.items():
+            self.patch.words[position] = number
+        return self._assemble(moved)
 
     def _settle_groups(self) -> set[int]:
         """Leave one COMDAT group per signature; return the patch's sections that replace."""
@@ -135,18 +143,13 @@ class Splice:
         """Point the patch's `static` variables at the base's."""
         self.shared_sections: dict[int, tuple[int, int]] = {}
         for symbol in self.patch.symbols:
-            is_variable = symbol.type in (elf.STT_OBJECT, elf.STT_TLS)
             is_named_by_source = "." not in symbol.name and symbol.name in self.index["symbols"]
-            if symbol.binding or not is_variable or not is_named_by_source:
+            if symbol.binding or not symbol.is_variable or not is_named_by_source:
                 continue
-            if symbol.name in self.stale:
+            is_merged = self.patch.sections[symbol.section].name.startswith(_MERGED_BY_LINKER)
+            if symbol.name in self.stale or is_merged:
                 continue
             original = self._base_symbol(self.index["symbols"][symbol.name])
-            if (
-                ".rodata.str" in (name := self.patch.sections[symbol.section].name)
-                or "cst" in name[:11]
-            ):
-                continue  # merged with equal constants by the linker
             if (
                 original.size != symbol.size
                 or symbol.value
@@ -154,6 +157,21 @@ class Splice:
             ):
                 raise SpliceError(f"cannot share the variable {symbol.name}")
             self.shared_sections[symbol.section] = (original.section, original.value)
+
+    def _shared_addresses(self) -> dict[int, int]:
+        """A `static` function that both objects hold must still have one address: the base's.
+
+        Calls stay with the patch's copy, which its compiler may have reshaped to suit them.
+        """
+        originals = {
+            section: self.index["addressed"][name]
+            for section, name in local_functions(self.patch).items()
+            if name in self.index["addressed"] and name not in self.stale
+        }
+        found = references(self.patch) if originals else ()
+        return {
+            r.position: originals[r.target] for r in found if r.is_address and r.target in originals
+        }
 
     def _merge_symbols(self, winners: set[int]) -> list[int]:
         """Enter the patch's symbols; return the new index of each."""
@@ -246,7 +264,10 @@ class Splice:
         tables[symbols] += old_symbols[locals_end:]
         tables[symbols] += b"".join(symbol.pack() for symbol in self.new_globals)
 
-        headers = self.base[self.header[6] : self.header[6] + self.header[12] * elf.SECTION.size]
+        headers = self.base[
+            self.header[elf.E_SHOFF] : self.header[elf.E_SHOFF]
+            + self.header[elf.E_SHNUM] * elf.SECTION.size
+        ]
         parts: list[bytes | bytearray] = [self.base, self.patch.data]
         for number, contents in tables.items():
             section = self._base_section(number)
@@ -254,14 +275,14 @@ class Splice:
             section.info += len(self.new_locals) if number == symbols else 0
             headers[number * elf.SECTION.size : (number + 1) * elf.SECTION.size] = section.pack()
             parts.append(contents + bytes(-len(contents) % 8))
-        self.header[6] = sum(map(len, parts))
-        self.header[12] += len(moved)
+        self.header[elf.E_SHOFF] = sum(map(len, parts))
+        self.header[elf.E_SHNUM] += len(moved)
         elf.HEADER.pack_into(self.base, 0, *self.header)
         return [*parts, headers, *(section.pack() for section in moved)]
 
     def _base_section(self, number: int) -> Section:
         return Section(
-            elf.SECTION.unpack_from(self.base, self.header[6] + number * elf.SECTION.size)
+            elf.SECTION.unpack_from(self.base, self.header[elf.E_SHOFF] + number * elf.SECTION.size)
         )
 
     def _base_contents(self, number: int) -> bytearray:

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import shutil
 from pathlib import Path
 
+from yalla_lsp.errors import YallaError
 from yalla_lsp.project import database
-from yalla_lsp.project.command import CompileCommand
+from yalla_lsp.project.command import SOURCE_SUFFIXES, CompileCommand
 from yalla_lsp.project.files import cache_directory
+from yalla_lsp.project.sources import cpp_files
 from yalla_lsp.substitute import flags
 from yalla_lsp.substitute import snapshot as snapshots
 
@@ -22,6 +25,11 @@ def entries(cache: str) -> list[Path]:
 def known_commands(directory: Path, build_directory: Path | None) -> list[CompileCommand]:
     """Those of the compilation database, and any other that has a snapshot."""
     commands = database.all_commands(directory, build_directory)
+    if not commands:  # `compile_flags.txt` lists no files
+        for path in cpp_files(str(directory)):
+            with contextlib.suppress(YallaError):
+                if path.endswith(SOURCE_SUFFIXES):
+                    commands.append(database.find_command(Path(path), build_directory))
     for entry in entries(cache_directory(str(directory))):
         if snapshot := snapshots.load(str(entry)):
             folder, compiler, source, *options = snapshot["identity"]

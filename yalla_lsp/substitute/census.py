@@ -20,6 +20,7 @@ from yalla_lsp.syntax.preprocessed import LINE_MARKER
 
 _INITIALIZERS = ("_GLOBAL__", "_Z41__static_init", "__cxx_global_var_init", "__tls_init")
 _LOCAL_ENTITY = re.compile(r"\)(?: const| volatile| &&?)*::|\bmain::|\{(?:lambda|unnamed)|\$_\d")
+_NUMBERED = re.compile(r"(?<!\)::)(?<!const::)(?<!main::)\$_\d|\._anon_\d")
 # GCC cannot compile some intrinsics unoptimized once they were preprocessed for optimization.
 _LEAST_OPTIMIZATION = (
     "-Og -fno-inline -fno-ipa-pure-const -fno-ipa-modref -fno-optimize-sibling-calls".split()
@@ -50,7 +51,25 @@ class Census:
     def initialized_on_use(self) -> set[str]:
         """Variables whose initializer runs at start-up only if the file mentions them."""
         guarded = (name.removeprefix("_ZGV") for name in self.nodes if re.match("_ZGV[^Z]", name))
-        return {f"_Z{name}" for name in guarded} & self.nodes.keys()
+        touched = {target for name in self.initializers for target in self.nodes[name].addresses}
+        internal = {  # these need no guard
+            name
+            for name in touched & self.nodes.keys()
+            if self.nodes[name].is_local
+            and self.nodes[name].is_writable
+            and "<" in self.spelling[name]
+        }
+        return internal | {f"_Z{name}" for name in guarded} & self.nodes.keys()
+
+    @property
+    def numbered_state(self) -> set[str]:
+        """Variables, and functions used by address, over an unnamed type outside any function."""
+        addressed = {name for node in self.nodes.values() for name in node.addresses}
+        return {
+            name
+            for name, node in self.nodes.items()
+            if (not node.is_function or name in addressed) and _NUMBERED.search(self.spelling[name])
+        }
 
     def is_external(self, name: str) -> bool:
         return name in self.referrers and name not in self.nodes

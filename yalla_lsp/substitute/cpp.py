@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
@@ -143,7 +144,8 @@ class _Printer:
             case Pragma(text):
                 yield f"#pragma {text}"
             case Conditional(any_of, then, otherwise):
-                yield "#if " + " \\\n    || ".join(any_of)
+                lines = textwrap.wrap("#if " + " || ".join(any_of), 96, break_long_words=False)
+                yield " \\\n    ".join(lines)
                 yield from self.lines(then)
                 yield "#else"
                 yield from self.lines(otherwise)

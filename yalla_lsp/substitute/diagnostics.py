@@ -70,6 +70,10 @@ def merge(
     return text
 
 
+def has_news(now: str, before: str) -> bool:
+    return not {w.headline for w in parse(now, "")} <= {w.headline for w in parse(before, "")}
+
+
 def _touches(warning: Warning, ranges: list[range]) -> bool:
     return any(line in lines for line in warning.mentioned_lines for lines in ranges)
 

@@ -12,7 +12,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
 
-    from yalla_lsp.substitute.snapshot import Function, Snapshot
+    from yalla_lsp.substitute.snapshot import Function, Snapshot, Substitution
 
 
 def split_off_body(snapshot: Snapshot, source: str) -> str:
@@ -39,29 +39,41 @@ def revise(snapshot: Snapshot, body: str) -> Revision:
     substitution = snapshot["substitution"]
     assert substitution is not None
     revision = Revision(snapshot, substitution["functions"], body)
+    if any(line not in body for line in substitution["lines_behind_warnings"]):
+        raise Miss("a line changed that made a library warn")
     for number in revision.changed:
         old, new = revision.texts(number)
         if has_lasting_directive(new):
             name = revision.functions[number]["name"]
             raise Miss(f"{name} has a directive that reaches beyond it")
-        # Only here can a missing declaration change the meaning without being an error.
-        asks_what_compiles = "requires" in new or "decltype" in new
-        if not (
-            asks_what_compiles or substitution["warned_if_unused"] or snapshot["counter_macros"]
-        ):
-            continue
-        before, now = lexer.words(old), lexer.words(new)
-        counts = snapshot["counter_macros"].__contains__
-        if sorted(filter(counts, before)) != sorted(filter(counts, now)):
-            raise Miss("the uses of __COUNTER__ changed")
-        added = set(now).difference(before)
-        if asks_what_compiles and (lacking := added.intersection(substitution["left_out"].split())):
-            raise Miss(f"{min(lacking)} is not in the lightweight header")
-        for name in set(now).symmetric_difference(before) & substitution["warned_if_unused"].keys():
+        _check_words(snapshot, substitution, body, old, new)
+    return revision
+
+
+def _check_words(
+    snapshot: Snapshot, substitution: Substitution, body: str, old: str, new: str
+) -> None:
+    before, now = lexer.words(old), lexer.words(new)
+    added = set(now).difference(before)
+    counts = snapshot["counter_macros"].__contains__
+    if sorted(filter(counts, before)) != sorted(filter(counts, now)):
+        raise Miss("the uses of __COUNTER__ changed")
+
+    # Only here can a missing declaration change the meaning without being an error.
+    if probing := substitution["probing_words"].intersection(now):
+        new_macros = added & probing - {"requires", "decltype"}
+        if lacking := new_macros | added.intersection(substitution["left_out"].split()):
+            raise Miss(f"the lightweight header may lack what {min(lacking)} stands for")
+
+    for name in substitution["warned_if_unused"].keys() & {*before, *now}:
+        declares = rf"\b(?!return|else|do\b)\w+\s+{re.escape(name)}\s*[=;{{]"
+        is_recounted = now.count(name) != before.count(name)
+        if is_recounted and re.search(declares, new) and not re.search(declares, old):
+            raise Miss(f"a local variable may hide {name}")
+        if (name in before) != (name in now):
             fewer = snapshot["body"] if name in added else body
             if lexer.words(fewer).count(name) <= substitution["warned_if_unused"][name]:
                 raise Miss(f"{name} became used or unused")
-    return revision
 
 
 def has_lasting_directive(text: str) -> bool:
@@ -100,6 +112,11 @@ class Revision:
         self._old = snapshot["body"]
         self._line_up()
         self.recompile(self.dirty)
+
+    @property
+    def stale(self) -> set[str]:
+        """The symbols of the wrappers that the patch outdates."""
+        return {name for number in self.dirty for name in self.functions[number]["owned"]}
 
     def recompile(self, numbers: Iterable[int]) -> None:
         pending = list(numbers)
@@ -162,7 +179,10 @@ class Revision:
                 has_moved = True
                 self.changed.add(number)
                 self.dirty.add(number)
-            if line_shift and function["precedes_pinned_code"]:
+            shares_line = (
+                has_moved and "(" in old[function["end"] : old.find("\n", function["end"])]
+            )
+            if (line_shift or shares_line) and function["precedes_pinned_code"]:
                 raise Miss(f"code below {function['name']} that records its line numbers moved")
             matched = function["end"]
             self.ends.append(matched + shift)
@@ -180,7 +200,7 @@ class Revision:
 
     def _edited_text(self, function: Function, start: int) -> str:
         if not function["is_replaceable"]:
-            raise Miss(f"{function['name']} changed, and the wrappers have inlined it")
+            raise Miss(f"{function['name']} changed, and the wrappers depend on what it does")
         try:
             if not self.body.startswith("{", start):
                 raise Miss(f"the signature of {function['name']} changed")

@@ -2,7 +2,8 @@
 
 The wrappers still hold the code that an edit stopped using. That code must not demand a
 symbol that the plain build no longer needs, nor initialize a variable it no longer has.
-Each such symbol or variable is an *effect*, and a set of them is a bit mask.
+Each such symbol or variable is an *effect*, as is the use of one of the user's inline
+functions. A set of effects is a bit mask.
 """
 
 from __future__ import annotations
@@ -25,6 +26,8 @@ class Effects:
         variables = sorted(census.initialized_on_use)
         self._masks = {name: 1 << bit for bit, name in enumerate([*self.imports, *variables])}
         self.initializations = self.of(variables)
+        optional = (f for f in functions if f.is_replaceable and _is_optional(unit, census, f))
+        self.of_referring = {f: 1 << bit for bit, f in enumerate(optional, len(self._masks))}
 
         boundaries = {name for f in functions if f.is_replaceable for name in f.entries}
         referrers = {name: set(found) for name, found in census.referrers.items()}
@@ -34,6 +37,9 @@ class Effects:
             referrers[variable] |= (
                 _mentioners(unit, census, variable) if not referrers[variable] else set()
             )
+        for function, effect in self.of_referring.items():
+            for referrer in (r for entry in function.entries for r in referrers.get(entry, ())):
+                self._masks[referrer] = self._masks.get(referrer, 0) | effect
         pending = set(self._masks)
         while pending:
             name = pending.pop()
@@ -50,6 +56,14 @@ class Effects:
 
     def of(self, names: Iterable[str]) -> int:
         return reduce(or_, (self._masks.get(name, 0) for name in names), 0)
+
+
+def _is_optional(unit: Unit, census: Census, function: UserFunction) -> bool:
+    """Whether a plain compile leaves the function out once nothing refers to it."""
+    drops_statics = unit.command.optimizes or unit.toolchain.is_clang
+    nodes = [census.nodes[entry] for entry in function.entries]
+    is_called = any(entry in census.referrers for entry in function.entries)
+    return is_called and all(n.is_weak or (n.is_local and drops_statics) for n in nodes)
 
 
 def _mentioners(unit: Unit, census: Census, variable: str) -> set[str]:

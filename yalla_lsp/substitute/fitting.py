@@ -22,7 +22,7 @@ from yalla_lsp.syntax.declarations import Declaration, Kind, walk
 from yalla_lsp.syntax.lexer import words
 
 if TYPE_CHECKING:
-    from collections.abc import Callable
+    from collections.abc import Callable, Iterator
 
     from yalla_lsp.substitute.snapshot import Snapshot, Substitution
 
@@ -62,6 +62,14 @@ def keep_bodies_behind_errors(unit: Unit, plan: Plan, output: str) -> bool:
     for definition in needed:
         plan.keep(definition, "the compiler needs it")
     return bool(needed)
+
+
+def _shadowable_names(unit: Unit) -> Iterator[str]:
+    """A new local variable can draw a warning from a declaration that it does not use."""
+    for found in walk(unit.preamble_declarations) if unit.command.has("-Wshadow") else ():
+        can_be_shadowed = found.kind in (Kind.VARIABLE, Kind.ALIAS) and not found.is_member
+        if can_be_shadowed and not unit.preprocessed.place(found.start).is_system:
+            yield from found.names
 
 
 def _class_of(function: Declaration) -> tuple[str, ...]:
@@ -122,14 +130,16 @@ class Fitting:
     def _compile_wrappers(self, forced: list[str]) -> Substitution:
         unit, census = self._unit, self._census
         compiled = compile_wrappers(unit, census, self._functions, forced, self._wrappers)
-        return records.substitution_record(unit, census, self._functions, self._records, compiled)
+        return records.substitution_record(
+            unit, census, self._functions, self._records, compiled, self._snapshot["warnings"]
+        )
 
     def _compile_everything(self) -> tuple[Revision, bytes]:
         """Compile the user's code against the header, as if all of it had been edited."""
         unit = self._unit
         revision = Revision(self._snapshot, self._records, unit.body)
         revision.recompile(n for n, f in enumerate(self._functions) if f.is_replaceable)
-        used = {*words(unit.text[unit.body_start :]), *_LIKELY_ADDITIONS}
+        used = {*words(unit.text[unit.body_start :]), *_LIKELY_ADDITIONS, *_shadowable_names(unit)}
         for remaining in reversed(range(MAX_ROUNDS)):
             self._selected = self._pruner.select(used)
             items = header.lightweight(unit, self._plan, self._selected)
@@ -170,7 +180,7 @@ class Fitting:
         substitution["bodiless"] = {d.names[0] for d in self._unit.definitions} & (
             present | set(words(self._unit.body))
         )
-        live = recompile.live_effects(substitution, revision, elf.ObjectFile(patch))
-        substitution["required_effects"] &= live
-        recompile.splice(substitution, revision, bytearray(self._wrappers.read_bytes()), patch)
+        compiled = elf.ObjectFile(patch)
+        substitution["required_effects"] &= recompile.live_effects(substitution, revision, compiled)
+        recompile.splice(substitution, revision, bytearray(self._wrappers.read_bytes()), compiled)
         return substitution

@@ -105,6 +105,7 @@ def for_splicing(command: CompileCommand, is_clang: bool) -> list[str]:
     separate = ["-ffunction-sections", "-fdata-sections"]
     if not is_clang:
         unassuming = ["-fno-ipa-reference", "-fno-ipa-reference-addressable", "-fno-ipa-icf"]
+        unassuming.append("-fno-devirtualize")  # it counts the subclasses of an internal class
         # Equal string literals have one address in a plain object, even unoptimized.
         return [*separate, *unassuming, "-fmerge-constants"]
     variables = ["-fkeep-persistent-storage-variables"] if command.optimizes else []
@@ -116,7 +117,8 @@ def for_patch(command: CompileCommand, is_clang: bool) -> list[str]:
     if is_clang:
         own = ["-Wno-undefined-inline", "-Wno-undefined-internal"]
     else:
-        own = ["-fno-ipa-ra", "-pipe"]
+        # Without reordering, even an unused variable shows that it was instantiated.
+        own = ["-fno-ipa-ra", "-fno-toplevel-reorder", "-pipe"]
     return [*for_body(command), *for_splicing(command, is_clang), *own]
 
 

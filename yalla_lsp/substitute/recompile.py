@@ -8,7 +8,7 @@ from yalla_lsp.objects import elf
 from yalla_lsp.objects.splice import Splice, SpliceError
 from yalla_lsp.project.command import CompileCommand
 from yalla_lsp.project.files import replace_file
-from yalla_lsp.substitute import flags, stamps
+from yalla_lsp.substitute import flags, sharing, stamps
 from yalla_lsp.substitute.edits import Revision
 from yalla_lsp.substitute.snapshot import Miss
 
@@ -53,11 +53,13 @@ def with_substitution(
         return _warnings(command, snapshot, "", [], [])
     with start_patch(command, snapshot, real or substitution["header"], revision) as job:
         base = _read_if_current(command, snapshot, substitution["wrappers"])
-        messages, patch = job.finish()
+        messages, compiled = job.finish()
+    patch = elf.ObjectFile(compiled)
     warnings = ""
     if messages or snapshot["warnings"]:
         lines = revision.dirty_lines(in_snapshot=True), revision.dirty_lines()
         warnings = _warnings(command, snapshot, messages, *lines)
+    sharing.check(substitution, patch, revision.stale)
     replace_file(output, *splice(substitution, revision, base, patch, bool(real)))
     return warnings
 
@@ -99,13 +101,12 @@ def splice(
     substitution: Substitution,
     revision: Revision,
     base: bytearray,
-    compiled: bytes,
+    patch: elf.ObjectFile,
     saw_real_headers: bool = False,
 ) -> list[bytes | bytearray]:
     dirty = [revision.functions[number] for number in revision.dirty]
-    stale = {name for function in dirty for name in function["owned"]}
+    stale = revision.stale
     try:
-        patch = elf.ObjectFile(compiled)
         defined = {symbol.name for symbol in patch.symbols if symbol.is_defined}
         missing = list(_missing_symbols(substitution, patch, stale))
         if missing and saw_real_headers:
@@ -118,16 +119,19 @@ def splice(
         joined = Splice(base, substitution["index"], patch, stale)
         joined.weaken(n for bit, n in enumerate(substitution["imports"]) if not live >> bit & 1)
         return joined.join()
-    except (SpliceError, elf.UnsupportedObjectError) as error:
+    except SpliceError as error:
         raise Miss(str(error)) from None
 
 
 def live_effects(substitution: Substitution, revision: Revision, patch: elf.ObjectFile) -> int:
     live = substitution["permanent_effects"]
-    for number, function in enumerate(revision.functions):
-        live |= 0 if number in revision.dirty else function["effects"]
     for symbol in patch.symbols:
         live |= substitution["effects"].get(symbol.name, 0)
+    waiting = [f for number, f in enumerate(revision.functions) if number not in revision.dirty]
+    while emitted := [f for f in waiting if not f["emitted_if"] & ~live]:
+        waiting = [f for f in waiting if f["emitted_if"] & ~live]
+        for function in emitted:
+            live |= function["effects"]
     return live
 
 
@@ -143,10 +147,6 @@ def _missing_symbols(
             may_be_inline = name.startswith("_Z") or name in substitution["bodiless"]
             if may_be_inline and not is_known and name not in substitution["external"]:
                 yield name
-        elif name == "__tls_guard":
-            raise Miss("a thread_local variable has a dynamic initializer")
-        elif name.startswith("_ZGV") and name[4] != "Z" and not is_known:
-            raise Miss("a new variable is initialized at start-up")
         elif symbol.binding == elf.STB_GLOBAL and symbol.type == elf.STT_FUNC and name not in known:
             raise Miss(f"{name} is a new function")
 
@@ -176,9 +176,7 @@ def _warnings(
     from yalla_lsp.substitute import diagnostics
 
     warnings = diagnostics.merge(snapshot["warnings"], fresh, command.source, old, new)
-    if flags.warnings_are_errors(command) and warnings.count("\n") > snapshot["warnings"].count(
-        "\n"
-    ):
+    if flags.warnings_are_errors(command) and diagnostics.has_news(warnings, snapshot["warnings"]):
         raise Miss("there is a new warning, and warnings are errors")
     return warnings
 

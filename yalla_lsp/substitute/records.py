@@ -11,6 +11,7 @@ from yalla_lsp.objects import elf
 from yalla_lsp.objects.names import exported_by
 from yalla_lsp.objects.splice import index_base
 from yalla_lsp.project.toolchain import run
+from yalla_lsp.substitute import diagnostics
 from yalla_lsp.substitute.as_written import is_macro_call
 from yalla_lsp.substitute.census import Census
 from yalla_lsp.substitute.effects import Effects
@@ -49,6 +50,7 @@ def function_records(
                 "owned": sorted(function.owned),
                 "inliners": [numbers[f] for f in function.inliners if f.is_replaceable],
                 "effects": 0,
+                "emitted_if": 0,
             }
         )
     return records
@@ -68,12 +70,14 @@ def substitution_record(
     functions: list[UserFunction],
     records: list[Function],
     wrappers: elf.ObjectFile,
+    warnings: str,
 ) -> Substitution:
     """All but what depends on the header, which generation fills in as that settles."""
     undefined = {symbol.name for symbol in wrappers.symbols if not symbol.is_defined}
     effects = Effects(unit, census, functions, undefined)
     for function, record in zip(functions, records, strict=True):
         record["effects"] = effects.of(function.owned) if function.is_used else 0
+        record["emitted_if"] = effects.of_referring.get(function, 0)
     owned = {name for f in functions if f.is_replaceable for name in f.owned}
     symbols = {symbol.name for symbol in wrappers.symbols} - owned
     replaceable = {name for f in functions if f.is_replaceable for name in f.entries}
@@ -90,8 +94,19 @@ def substitution_record(
         "bodiless": {d.names[0] for d in unit.definitions},
         "left_out": "",
         "warned_if_unused": _warned_if_unused(unit),
+        "probing_words": unit.macros_that_reach("requires", "decltype"),
+        "lines_behind_warnings": _lines_behind(warnings, unit),
+        "variables": {name for name, node in census.nodes.items() if not node.is_function}
+        | {symbol.name for symbol in wrappers.symbols if symbol.is_variable},
+        "has_numbered_state": bool(census.numbered_state),
         "imports": effects.imports,
-        "effects": {name: mask for name in symbols if (mask := effects.of([name]))},
+        "effects": {name: mask for name in symbols if (mask := effects.of([name]))}
+        | {
+            name: mask
+            for function, mask in effects.of_referring.items()
+            for entry in function.entries
+            for name in (entry, _as_undefined(entry, function))
+        },
         "permanent_effects": effects.permanent,
         "required_effects": effects.initializations,
     }
@@ -113,11 +128,21 @@ def _external_symbols(unit: Unit, census: Census) -> set[str]:
     return runtime | set(filter(census.is_external, census.referrers))
 
 
+def _lines_behind(warnings: str, unit: Unit) -> set[str]:
+    lines = unit.source.split("\n")
+    elsewhere = (w for w in diagnostics.parse(warnings, unit.command.source) if not w.line)
+    numbers = {number for warning in elsewhere for number in warning.mentioned_lines}
+    return {lines[number - 1] for number in numbers if number >= unit.first_body_line}
+
+
 def _warned_if_unused(unit: Unit) -> dict[str, int]:
     if not unit.command.has("-W"):
         return {}
     declared = (d for d in walk(unit.body_declarations) if d.kind in (Kind.FUNCTION, Kind.VARIABLE))
     counts = Counter(name for declaration in declared for name in declaration.names)
+    for found in unit.definitions:  # calling itself does not make a function used
+        if found.start >= unit.body_start and found.names[0] in counts:
+            counts[found.names[0]] += words(unit.text[found.body : found.end]).count(found.names[0])
     private = (
         name
         for d in walk(unit.body_declarations)

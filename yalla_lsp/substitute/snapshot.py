@@ -41,6 +41,7 @@ if TYPE_CHECKING:
         owned: list[str]  # symbols that an edit makes stale
         inliners: list[int]
         effects: int
+        emitted_if: int  # for an inline or static function, the effect of being referred to
 
     class Substitution(TypedDict):
         header: str
@@ -50,7 +51,11 @@ if TYPE_CHECKING:
         external: set[str]  # symbols known to be defined outside this file
         bodiless: set[str]  # unmangled functions that the header declares in place of defining
         left_out: str  # names that the header lacks, space-separated
-        warned_if_unused: dict[str, int]  # name -> how often it is declared
+        warned_if_unused: dict[str, int]  # name -> how many of its mentions are not uses
+        probing_words: set[str]  # with these, code can ask what compiles
+        lines_behind_warnings: set[str]  # the text of those that make a library warn
+        variables: set[str]  # every one that the wrappers may own
+        has_numbered_state: bool  # see `sharing.is_numbered`
         imports: list[str]
         effects: dict[str, int]
         permanent_effects: int

@@ -107,10 +107,11 @@ def _names_local_of(spelled: str, signature: str) -> bool:
 
 
 def _can_be_opaque(unit: Unit, census: Census, function: UserFunction) -> bool:
-    """Of a `static` function's arguments and result, clang always tells its callers."""
+    """Of a `static` function's arguments and result, clang's optimizer tells its callers."""
     if function.is_generic:
         return False
-    if not unit.toolchain.is_clang or not census.nodes[function.entries[0]].is_local:
+    is_optimizing_clang = unit.toolchain.is_clang and unit.command.optimizes
+    if not is_optimizing_clang or not census.nodes[function.entries[0]].is_local:
         return True
     definition = function.definition
     returns_nothing = "void" in definition.keywords and "*" not in definition.keywords

@@ -17,6 +17,7 @@ from yalla_lsp.substitute.user_functions import UserFunction
 # GCC's front end finds that a body cannot throw before any attribute has a say.
 _MAY_THROW = "if (0) { void (*yalla_call)() = 0; yalla_call(); }"
 # Clang cannot make a `static` function weak, so the function must seem to do anything.
+_MAY_CALL_ANYTHING = "{ void (*yalla_call)() = 0; if (yalla_call) yalla_call(); }"
 _MAY_DO_ANYTHING = (
     "{ void (*volatile yalla_call)(const volatile void*) = 0;"
     " if (yalla_call) return yalla_call(%s); }"
@@ -62,6 +63,8 @@ def _opacity(unit: Unit, census: Census, function: UserFunction) -> tuple[str, s
         return ", noipa", _MAY_THROW
     if not census.nodes[function.entries[0]].is_local:
         return ", weak", ""
+    if not unit.command.optimizes:
+        return "", _MAY_CALL_ANYTHING
     has_object = function.definition.is_member or function.definition.qualifiers
     is_method = has_object and "static" not in function.definition.keywords
     return ", noinline", _MAY_DO_ANYTHING % ("this" if is_method else "0")

@@ -28,6 +28,7 @@ from yalla_lsp.substitute.generate import (
 from yalla_lsp.substitute.header import Outliner
 from yalla_lsp.substitute.heat import Heat
 from yalla_lsp.substitute.in_source import files
+from yalla_lsp.substitute.in_source.conditions import other_builds
 from yalla_lsp.substitute.in_source.library import Library
 from yalla_lsp.substitute.in_source.uses import use_of
 from yalla_lsp.substitute.plan import Plan
@@ -36,13 +37,6 @@ from yalla_lsp.substitute.unit import Unit, UnsupportedError
 from yalla_lsp.syntax.declarations import Kind, walk
 from yalla_lsp.syntax.directives import Directive, includes
 from yalla_lsp.syntax.lexer import LineIndex, words
-
-# A build that differs in one of these gets the real headers.
-_VERSION_MACROS = ("__GNUC__", "__clang_major__", "__cplusplus")
-_SWITCHES = """
-    NDEBUG _GLIBCXX_DEBUG _GLIBCXX_ASSERTIONS _OPENMP __OPTIMIZE__ __EXCEPTIONS __GXX_RTTI
-    __SANITIZE_ADDRESS__ __FAST_MATH__ __AVX__ __AVX512F__ __x86_64__ __linux__
-""".split()
 
 
 @dataclass(frozen=True)
@@ -107,6 +101,7 @@ class _Generation:
             e for i in self._replaced for e in marking.replace(unit.source, i, generated.header)
         )
         self._change = FileChange(generated.source, unit.source, tuple(edits))
+        self._other_builds = list(other_builds(unit, self._start))
         self._edited = apply_edits(unit.source, self._change.edits)
 
     def run(self) -> InSource:
@@ -124,8 +119,8 @@ class _Generation:
             if definition.start < self._start or not self._library.declares(definition):
                 self._plan.keep(definition, "it is not substituted")
         self._pruner = Pruner(unit.text, unit.preamble_declarations, self._plan.has_body)
+        self._progress("Compiling the wrappers and the lightweight header")
         for _ in range(3 * MAX_ROUNDS):
-            self._progress("Compiling the wrappers and the lightweight header")
             if (
                 (wrappers := self._try_wrappers())
                 and (header := self._try_header())
@@ -268,9 +263,7 @@ class _Generation:
         with_places: bool = False,
     ) -> bytes:
         once = [] if own is None else [cpp.Pragma("once")]
-        choice = cpp.Conditional(
-            list(self._other_builds()), with_real, [*substituted, *(own or [])]
-        )
+        choice = cpp.Conditional(self._other_builds, with_real, [*substituted, *(own or [])])
         items: list[cpp.Item] = [
             files.title(self._command, self._edited),
             cpp.Comment(purpose),
@@ -278,27 +271,6 @@ class _Generation:
             choice,
         ]
         return cpp.render(items, with_places)
-
-    def _other_builds(self) -> Iterator[str]:
-        """Conditions, each true of a build that the generated text is not exact for."""
-        macros = {n: m for n, m in self._unit.predefined_macros.items() if m.definition is not None}
-        yield f"defined({flags.REAL_HEADERS})"
-        given = [re.split(r"[=(]", value)[0] for value in self._command.values("-D")]
-        set_by_source = {
-            m.name for m in self._unit.preprocessed.macros if not m.place.file.startswith("<")
-        }
-        for name in dict.fromkeys([*_VERSION_MACROS, *_SWITCHES, *given]):
-            value = (macros[name].definition or "").strip() if name in macros else None
-            if name in set_by_source:
-                continue
-            if value is None:
-                yield f"defined({name})"
-            else:
-                yield (
-                    f"{name} != {value}"
-                    if re.fullmatch(r"[1-9]\d*L?", value)
-                    else f"!defined({name})"
-                )
 
     def _compile(self, like: Path, text: bytes, output: str) -> None:
         """Compile `text` as if it were the file `like`."""
@@ -317,7 +289,6 @@ class _Generation:
 
     def _try_link(self) -> bool:
         """False if the compiler left wrappers out, as clang does with some constructors."""
-        self._progress("Checking that they fit together")
         user, wrappers, joined = (self._scratch / f"{n}.o" for n in ("user", "wrappers", "joined"))
         run(["ld", "-r", str(user), str(wrappers), "-o", str(joined)])
         needed = {s.name for s in ObjectFile(joined.read_bytes()).symbols if not s.is_defined}

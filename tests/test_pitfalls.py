@@ -1,0 +1,174 @@
+"""Edits whose effect reaches past their function, each in the smallest program that shows it."""
+
+from typing import NamedTuple
+
+import pytest
+
+from tests.harness import Project, require
+
+LIBRARY = """\
+extern "C" int printf(const char*, ...);
+inline int count = 0;
+template <class T> struct Registered { static inline int id = ++count; };
+template <class T> static int serial = ++count;
+template <class T> struct Slot { static inline int value = 0; };
+template <class A, class B> bool less(A a, B b) { return a < b; }
+inline void (*slot)();
+static inline void on_exit_() {}
+enum { UNNAMED };
+extern int verbose;
+struct Box { int size() const { return 1; } void reserve(int) {} };
+#define HAS(object, call) [](auto& x) { return requires { x.call; }; }(object)
+"""
+TWO_TYPES = "namespace { struct A {}; struct B {}; }\n"
+SHOW_SIDES = """\
+namespace {
+struct Shape { virtual int sides() const = 0; };
+struct Triangle : Shape { int sides() const override { return 3; } };
+}
+void show(const void* shape) {
+  for (int i = 0; i < 9; ++i) printf("%d %d", i * i % 7, static_cast<const Shape*>(shape)->sides());
+}
+"""
+
+
+class Pitfall(NamedTuple):
+    """`main` is the body of that function, in which `old` becomes `new`."""
+
+    build: str
+    above: str
+    main: str
+    old: str = "old"
+    new: str = "new"
+    is_fast: bool = False
+
+
+PITFALLS = {
+    "registration of a local type": Pitfall(
+        "g++", "", 'struct Local {}; printf("old %d", Registered<Local>::id);'
+    ),
+    "registration of an internal type added": Pitfall(
+        "clang++-19 -O2",
+        TWO_TYPES,
+        'printf("%d %d", Registered<A>::id, 0);',
+        "0)",
+        "Registered<B>::id)",
+    ),
+    "registration that nothing reads": Pitfall(
+        "g++ -O2", TWO_TYPES, '(void)serial<A>; printf("%d", count);', "pri", "(void)serial<B>; pri"
+    ),
+    "registration of an internal type removed": Pitfall(
+        "g++",
+        TWO_TYPES,
+        'printf("%d %d", count, Registered<A>::id + Registered<B>::id);',
+        " + Registered<B>::id",
+        "",
+    ),
+    "address of a header's static function": Pitfall(
+        "g++ -O2 -g",
+        '__attribute__((noinline)) void keep() { slot = on_exit_; printf("%p", (void*)0); }',
+        'keep(); printf("old %d", slot == on_exit_);',
+        is_fast=True,
+    ),
+    "address of a template over an internal type": Pitfall(
+        "clang++-19",
+        f"{TWO_TYPES}template <class> void tag() {{}}\nvoid keep() {{ slot = tag<A>; }}",
+        'keep(); printf("old %d", slot == tag<A>);',
+        is_fast=True,
+    ),
+    "statics of lambdas that are numbered by use": Pitfall(
+        "clang++-19",
+        "static auto low = [] { static int n = 0; return ++n; };\n"
+        "static auto high = [] { static int n = 1000; return ++n; };\n"
+        "void first() { low(); }",
+        'first(); printf("old %d", high());',
+    ),
+    "variable over an unnamed type": Pitfall(
+        "g++",
+        "enum { RED };\nvoid set() { Slot<decltype(RED)>::value = 5; }",
+        'set(); printf("old %d", Slot<decltype(RED)>::value);',
+    ),
+    "new subclass of an internal class": Pitfall(
+        "g++ -O2",
+        SHOW_SIDES,
+        "Triangle shape; show(&shape);",
+        "Triangle shape",
+        "struct : Shape { int sides() const override { return 9; } } shape",
+    ),
+    "macro that asks what compiles": Pitfall(
+        "g++ -std=c++20", "", 'Box box; printf("%d", HAS(box, size()));', "size()", "reserve(1)"
+    ),
+    "undefined symbol behind an inline function": Pitfall(
+        "g++",
+        "int absent();\ninline int through() { return absent(); }",
+        "return through();",
+        "return through()",
+        "return 0",
+        is_fast=True,
+    ),
+    "undefined hidden symbol": Pitfall(
+        "g++",
+        '__attribute__((visibility("hidden"))) extern int absent;',
+        "return absent;",
+        "return absent",
+        "return 0",
+    ),
+    "warnings traded for an error": Pitfall(
+        "g++ -Wall -Werror=sign-compare",
+        "",
+        "int a; int b; return 0;",
+        "int a; int b; return 0",
+        "return count < 1u",
+    ),
+    "shadow of a pruned name": Pitfall(
+        "g++ -Wshadow -Werror", "", "return 0;", "return 0", "int verbose = 0; return verbose"
+    ),
+    "static function hidden by a local": Pitfall(
+        "g++ -Wall -Werror",
+        "static int helper() { return 0; }",
+        "return helper();",
+        "return helper()",
+        "int helper = 0; return helper",
+    ),
+    "only a recursive call is left": Pitfall(
+        "clang++-19 -Wall -Werror",
+        "static int down(int n) { return n ? down(n - 1) : 0; }",
+        "return down(3);",
+        "down(3)",
+        "0",
+    ),
+    "library's warning loses its cause": Pitfall(
+        "g++ -Wall", "", "return less(1, 2) + less(1, 2u);", "2u", "2"
+    ),
+    "method of an internal class": Pitfall(
+        "clang++-19",
+        "namespace { struct A { virtual int get() { return 10; } }; }",
+        "A* a = new A; return a->get();",
+        "10",
+        "20",
+        is_fast=True,
+    ),
+}
+
+
+@pytest.mark.parametrize("name", PITFALLS)
+def test_pitfall(tmp_path, name):
+    pitfall = PITFALLS[name]
+    compiler, *flags = pitfall.build.split()
+    with Project(tmp_path, require(compiler), ["-std=c++17", *flags]) as project:
+        project.write("lib.hpp", LIBRARY)
+        main = f"int main() {{\n  {pitfall.main}\n}}\n"
+        project.write("main.cpp", f'#include "lib.hpp"\n{pitfall.above}\n{main}')
+        project.substitute("lib.hpp")
+        project.edit(pitfall.old, pitfall.new)
+        assert project.launched() == project.plain()
+        assert project.route.startswith("substituted") or not pitfall.is_fast
+
+
+def test_address_sanitizer_still_guards_a_local_static(gcc_project):
+    gcc_project.flags.append("-fsanitize=address")
+    main = "int main() { static int a[4]; volatile int i = 3; return a[i]++; }"
+    gcc_project.write("main.cpp", f"#include <cstddef>\n{main}\n")
+    gcc_project.substitute("cstddef")
+    gcc_project.edit("i = 3", "i = 4")
+    assert "global-buffer-overflow" in gcc_project.launched().output
