@@ -18,6 +18,7 @@ from tests.harness import REPOSITORY
 from yalla_lsp.frontend.cancellation import AbandonedError, abandoned
 from yalla_lsp.frontend.worker import ParserError, Worker
 from yalla_lsp.project.command import CompileCommand
+from yalla_lsp.server.watching import POLL_SECONDS
 
 # Overflows the parser's stack, which libclang cannot recover from.
 FATAL = "int x = " + "!" * 300_000 + "1;\n"
@@ -162,6 +163,7 @@ async def test_ten_thousand_edits_with_workers_killed(editor, library):
                     os.kill(worker, signal.SIGKILL)
                     kills += 1
         if step in (3_000, 9_999):
+            await asyncio.sleep(2 * POLL_SECONDS)  # for the server to give back what it has freed
             memory.append(resident_megabytes(editor.client._server.pid))
 
     async def after_an_edit(uri):
@@ -177,5 +179,5 @@ async def test_ten_thousand_edits_with_workers_killed(editor, library):
     await until(lambda: len(editor.parser_processes()) == 1)
     print(f"{kills} workers killed; server at {memory[0]:.1f} MB, then {memory[1]:.1f} MB")
     assert kills >= 10
-    assert memory[1] - memory[0] < 8
+    assert memory[1] - memory[0] < 6
     assert not editor.errors()

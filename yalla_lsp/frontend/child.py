@@ -11,6 +11,9 @@ import traceback
 from multiprocessing.connection import Connection
 
 from yalla_lsp.errors import YallaError
+from yalla_lsp.frontend.memory import release_freed_memory
+
+_IDLE_SECONDS = 1
 
 
 def main(descriptor: int, scratch: str) -> None:
@@ -28,6 +31,8 @@ def main(descriptor: int, scratch: str) -> None:
                 error.add_note(traceback.format_exc())
             parent.send((None, error))
         gc.enable()
+        if not parent.poll(_IDLE_SECONDS):
+            release_freed_memory()
 
 
 def _exit_with_parent(scratch: str) -> None:

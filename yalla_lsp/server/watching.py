@@ -12,6 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 from lsprotocol import types
 
 from yalla_lsp.errors import YallaError
+from yalla_lsp.frontend.memory import release_freed_memory
 from yalla_lsp.project import trust
 from yalla_lsp.project.files import project_root
 from yalla_lsp.server import settings
@@ -52,7 +53,6 @@ def register(session: Session, diagnostics: Diagnostics) -> None:
 
     @session.feature(types.INITIALIZE)
     def initialize(parameters: types.InitializeParams) -> None:
-        asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(_THREADS))
         configure({"yalla": parameters.initialization_options})
         session.in_background(_poll(session, diagnostics))
 
@@ -66,6 +66,9 @@ async def _poll(session: Session, diagnostics: Diagnostics) -> None:
         return {uri for uri in uris for is_stale in session.staleness_tests if is_stale(uri)}
 
     while True:
+        # A new pool lets the last one's idle threads end. Each pins memory that it has freed.
+        asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(_THREADS))
+        release_freed_memory()
         await asyncio.sleep(POLL_SECONDS)
         stale = await asyncio.to_thread(find_stale, diagnostics.documents)
         for uri in stale.intersection(diagnostics.documents):
