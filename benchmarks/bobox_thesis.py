@@ -14,7 +14,7 @@ from pathlib import Path
 BOXES = Path(__file__).with_name("bobox_boxes")
 EXAMPLE = Path(__file__).parent.parent / "examples/bobox"
 FLAGS = ["-std=c++17", "-O2", "-pthread", f"-I{EXAMPLE}", f"-I{EXAMPLE / 'stand_in'}"]
-RUNS = 7
+RUNS = 3
 
 PLAIN_MODEL = '[yield_complex]\nmodel = "plain"\n'
 NO_YIELDS = "[yield_complex]\nthreshold = 1000000000\n"
