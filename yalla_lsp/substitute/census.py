@@ -68,7 +68,9 @@ class Census:
         return {
             name
             for name, node in self.nodes.items()
-            if (not node.is_function or name in addressed) and _NUMBERED.search(self.spelling[name])
+            if name.startswith("_Z")
+            and (not node.is_function or name in addressed)
+            and _NUMBERED.search(self.spelling[name])
         }
 
     def is_external(self, name: str) -> bool:
