@@ -21,6 +21,10 @@ class Merging(LspLogic):
             return _joined(answers), False
         return super().process_responses(method, items)
 
+    def get_aggregation_timeout_ms(self, method: str | None) -> int:
+        """A server that missed the usual three seconds here would be ignored all session."""
+        return 30_000 if method == "initialize" else super().get_aggregation_timeout_ms(method)
+
 
 def logic_class() -> type[LspLogic]:
     return Merging

@@ -8,7 +8,7 @@
 (require 'yalla)
 (yalla-setup)
 (setq yalla-clangd-command (and (getenv "CLANGD") (list (getenv "CLANGD") "--background-index=false"))
-      eglot-sync-connect 120
+      eglot-sync-connect nil
       jsonrpc-default-request-timeout 120
       make-backup-files nil
       last-nonmenu-event ?\r)           ; or else Eglot looks for a mouse menu
@@ -44,6 +44,7 @@
 
 (find-file "main.cpp")
 (apply #'eglot (eglot--guess-contact))
+(await "the connection" #'eglot-managed-p)
 (when yalla-clangd-command
   (let ((end (goto-char (point-max))))
     (insert "int broken = missing;\n")
