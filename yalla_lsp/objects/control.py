@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
+
+from yalla_lsp.graphs import reachable
 
 FEW_ROUNDS = 256  # loops that make no more, nested ones multiplied, count as straight-line code
 
@@ -33,7 +36,7 @@ class Block:
 def normal_run(blocks: list[Block]) -> tuple[int, list[CallSite]]:
     """The work and the calls of a function, less what only an exception or a failure runs."""
     numbers = {block.label: number for number, block in enumerate(blocks)}
-    live = _reachable(blocks, numbers)
+    live = _live_blocks(blocks, numbers)
     jumps = [(n, numbers[blocks[n].target]) for n in live if _jumps_inside(blocks[n], numbers)]
     loops = {start: end for end, start in jumps if start <= end}
     sites: list[CallSite] = []
@@ -56,21 +59,15 @@ def _bound(blocks: list[Block], start: int, end: int, numbers: dict[str, int]) -
     return blocks[end].jumps_below or blocks[start].jumps_above * leaves
 
 
-def _reachable(blocks: list[Block], numbers: dict[str, int]) -> list[int]:
-    seen: set[int] = set()
-    pending = [0]
-    while pending:
-        number = pending.pop()
-        if number in seen or number == len(blocks):
-            continue
-        seen.add(number)
+def _live_blocks(blocks: list[Block], numbers: dict[str, int]) -> list[int]:
+    def successors(number: int) -> Iterable[int]:
         block = blocks[number]
-        pending += [number + 1] * block.falls_through
+        following = [number + 1] if block.falls_through and number + 1 < len(blocks) else []
         if _jumps_inside(block, numbers):
-            pending.append(numbers[block.target])
-        elif block.target:  # through a table, so to anywhere
-            pending += range(len(blocks))
-    return sorted(number for number in seen if not blocks[number].fails)
+            return [*following, numbers[block.target]]
+        return range(len(blocks)) if block.target else following  # a table may lead anywhere
+
+    return sorted(number for number in reachable([0], successors) if not blocks[number].fails)
 
 
 def _jumps_inside(block: Block, numbers: dict[str, int]) -> bool:

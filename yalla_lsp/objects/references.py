@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from struct import Struct
 
+from yalla_lsp.graphs import reachable
 from yalla_lsp.objects import elf
 
 TYPE_CHECKING = False
@@ -54,12 +55,7 @@ def reach(found: Iterable[Reference], roots: set[int], closed: Collection[int]) 
     for reference in found:
         if reference.source not in closed:
             targets.setdefault(reference.source, set()).add(reference.target)
-    seen, pending = set(roots), list(roots)
-    while pending:
-        fresh = targets.get(pending.pop(), set()) - seen
-        seen |= fresh
-        pending += fresh
-    return seen
+    return reachable(roots, lambda section: targets.get(section, ()))
 
 
 def _is_branch(file: elf.ObjectFile, source: elf.Section, offset: int, kind: int) -> bool:

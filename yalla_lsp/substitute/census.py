@@ -7,10 +7,11 @@ to be a file of its own. So the answer holds for that compiler, whatever the lib
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from pathlib import Path
 
-from yalla_lsp.objects.assembly import Node, read_graph
+from yalla_lsp.graphs import reachable
+from yalla_lsp.objects.assembly import read_graph
 from yalla_lsp.objects.names import demangle
 from yalla_lsp.project.toolchain import ToolError, run
 from yalla_lsp.substitute import flags
@@ -82,19 +83,9 @@ class Census:
         is_unreadable = spelled == name and name.startswith("_Z")
         return not (self.nodes[name].is_local or is_unreadable or _LOCAL_ENTITY.search(spelled))
 
-    def reach(
-        self, roots: Iterable[str], enters: Callable[[Node], bool] = lambda _: True
-    ) -> set[str]:
-        """`roots` and what they refer to, looking inside only the nodes that `enters` accepts."""
-        seen = set(roots)
-        pending = list(seen)
-        while pending:
-            node = self.nodes.get(pending.pop())
-            if node and enters(node):
-                fresh = node.references - seen
-                seen |= fresh
-                pending += fresh
-        return seen
+    def reach(self, roots: Iterable[str]) -> set[str]:
+        """`roots` and all that they refer to."""
+        return reachable(roots, lambda n: self.nodes[n].references if n in self.nodes else ())
 
 
 def _assemble(unit: Unit, scratch: Path) -> str:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 
+from yalla_lsp.graphs import reachable
 from yalla_lsp.substitute.marks import without_marks
 from yalla_lsp.substitute.snapshot import Miss
 from yalla_lsp.syntax import lexer
@@ -111,7 +112,7 @@ class Revision:
         self.dirty: set[int] = set()  # changed, moved, or holding a copy of one that is
         self._old = snapshot["body"]
         self._line_up()
-        self.recompile(self.dirty)
+        self.recompile(())
 
     @property
     def stale(self) -> set[str]:
@@ -119,12 +120,7 @@ class Revision:
         return {name for number in self.dirty for name in self.functions[number]["owned"]}
 
     def recompile(self, numbers: Iterable[int]) -> None:
-        pending = list(numbers)
-        self.dirty.update(pending)
-        while pending:
-            fresh = set(self.functions[pending.pop()]["inliners"]) - self.dirty
-            self.dirty |= fresh
-            pending += fresh
+        self.dirty = reachable([*self.dirty, *numbers], lambda n: self.functions[n]["inliners"])
 
     def dirty_lines(self, in_snapshot: bool = False) -> list[range]:
         text = self._old if in_snapshot else self.body

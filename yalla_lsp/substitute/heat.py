@@ -5,6 +5,7 @@ from __future__ import annotations
 import enum
 import re
 
+from yalla_lsp.graphs import reachable
 from yalla_lsp.objects.assembly import Node
 from yalla_lsp.objects.control import CallSite
 from yalla_lsp.substitute.census import Census
@@ -95,12 +96,6 @@ def _leading_to(
         for site in node.calls:
             if site.is_certain or not certain_only:
                 callers.setdefault(site.callee, []).append((node.name, site.loop))
-    pending = [name for name in callers if census.is_external(name) and external.match(name)]
-    functions, loops = set(pending), set()
-    while pending:
-        for caller, loop in callers.get(pending.pop(), ()):
-            loops.add((caller, loop))
-            if caller not in functions:
-                functions.add(caller)
-                pending.append(caller)
-    return functions, loops
+    roots = (name for name in callers if census.is_external(name) and external.match(name))
+    functions = reachable(roots, lambda name: (caller for caller, _ in callers.get(name, ())))
+    return functions, {place for name in functions for place in callers.get(name, ())}

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 
+from yalla_lsp.graphs import reachable
 from yalla_lsp.substitute.census import Census
 from yalla_lsp.substitute.heat import Heat
 from yalla_lsp.substitute.inlining import inlined_calls
@@ -55,15 +56,10 @@ class Plan:
         """Keep what the planner inlines into code that is compiled with the user's."""
         compiled = self.reached.difference(self.wrapped)
         inlined = inlined_calls(self._census, self._heat, compiled, self._is_always_compiled)
-        visited = set(compiled)
-        pending = list(compiled)
-        while pending:
-            for callee, reason in inlined.get(pending.pop(), {}).items():
-                if callee not in visited:
-                    visited.add(callee)
-                    pending.append(callee)
-                    if not self._is_always_compiled(callee):
-                        self.keep(self._census.definition[callee], reason)
+        for caller in sorted(reachable(compiled, lambda name: inlined.get(name, ()))):
+            for callee, reason in inlined.get(caller, {}).items():
+                if not self._is_always_compiled(callee):
+                    self.keep(self._census.definition[callee], reason)
 
     def _is_always_compiled(self, name: str) -> bool:
         definition = self._census.definition.get(name)

@@ -13,6 +13,7 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 
 from yalla_lsp.errors import YallaError
+from yalla_lsp.graphs import reachable
 from yalla_lsp.project import toolchain
 from yalla_lsp.project.command import CompileCommand
 from yalla_lsp.project.files import read_text
@@ -179,13 +180,7 @@ class Unit:
 
     def macros_that_reach(self, *names: str) -> set[str]:
         """`names`, and every macro whose expansion can hold one of them."""
-        found = set(names)
-        pending = list(names)
-        while pending:
-            fresh = self._macro_users.get(pending.pop(), set()) - found
-            found |= fresh
-            pending += fresh
-        return found
+        return reachable(names, lambda name: self._macro_users.get(name, ()))
 
     @cached_property
     def _macro_users(self) -> dict[str, set[str]]:

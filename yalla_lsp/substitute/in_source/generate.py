@@ -248,7 +248,7 @@ class _Generation:
         ):
             return []
         census = self._census
-        touched = census.reach(census.initializers, lambda node: node.name in census.initializers)
+        touched = {used for name in census.initializers for used in census.nodes[name].references}
         variables = (
             name for name in touched & census.nodes.keys() if census.nodes[name].is_writable
         )

@@ -6,6 +6,7 @@ import os
 import re
 from collections.abc import Collection, Iterator
 
+from yalla_lsp.graphs import reachable
 from yalla_lsp.project.files import project_root, read_text
 from yalla_lsp.substitute import cpp
 from yalla_lsp.substitute.census import Census
@@ -77,19 +78,14 @@ class Library:
     def bound_to_this_file(self, census: Census) -> set[str]:
         """Symbols that would behave differently if another file defined them."""
         started = census.initialized_on_use
-        pending = [
+        bound = [
             name
             for name, node in census.nodes.items()
             if (node.is_writable and (node.is_local or name in started) and name[0] != ".")
             or (name in census.definition and not self.declares(census.definition[name]))
             or not self.user_types.isdisjoint(re.findall(r"\w+", census.spelling[name]))
         ]
-        bound = set(pending)
-        while pending:
-            fresh = census.referrers.get(pending.pop(), set()) - bound
-            bound |= fresh
-            pending += fresh
-        return bound
+        return reachable(bound, lambda name: census.referrers.get(name, ()))
 
     def _path(self, place: Place) -> str:
         return os.path.realpath(self._unit.command.resolve(place.path))
