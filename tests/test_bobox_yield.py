@@ -9,6 +9,7 @@ from tests.boxes import analyze, applied, box, fixed, yield_at
 from yalla_lsp.project.settings import Settings, YieldSettings
 
 HALF = "void half() { for (int i = 0; i < 45; ++i) work(); }\n"
+HOLD = "struct hold { hold() { mutex.lock(); } ~hold() { mutex.unlock(); } };"
 PLAIN = Settings(yield_complex=YieldSettings(model="plain"))
 
 
@@ -170,7 +171,36 @@ def test_a_rare_long_path_costs_the_usual_one_no_yield():
         ("#define BLOCK(code) do { code } while (0)", "BLOCK(HALF; HALF;);"),
         ("#define REPEAT(code) for (int i = 0; i < 1000; ++i) code", "REPEAT(work(););"),
         ("", "\n#pragma omp parallel for\nfor (int i = 0; i < 1000; ++i) { HALF; HALF; }"),
+        (HOLD, "hold h[1]; HALF; HALF;"),
+        (HOLD, "const auto& h = hold(); HALF; HALF;"),
+        (HOLD, "auto h = std::make_unique<hold>(); HALF; HALF;"),
+        (HOLD + "std::pair<hold, int> open();", "auto [h, n] = open(); HALF; HALF;"),
+        (
+            HOLD + "struct rows : hold { int *begin(), *end(); };",
+            "for (int n : rows()) { HALF; HALF; }",
+        ),
+        (HOLD + "std::unique_ptr<hold> h; void enter();", "enter(); HALF; HALF; h.reset();"),
+        ("", "mutex.lock(); mutex.lock(); mutex.unlock(); HALF; HALF; mutex.unlock(); $HALF;"),
+        (
+            "struct gate { void in() { m.lock(); } void out() { m.unlock(); } std::mutex m; } a, b;",
+            "a.in(); b.in(); a.out(); HALF; HALF; b.out(); $HALF;",
+        ),
+        ("std::atomic<bool> busy;", "while (busy.exchange(true)) {} HALF; HALF; busy = false;"),
+        (
+            "std::atomic<int> busy;",
+            "for (int n = 0; !busy.compare_exchange_weak(n, 1); n = 0) {} HALF; HALF;",
+        ),
+        ("struct { void resume() {} } timer;", "suspend(); timer.resume(); HALF; HALF; resume();"),
+        ("", "auto self = pthread_self(); HALF; HALF; (void)self;"),
+        ("void report() { if (errno) work(); }", "HALF; HALF; report();"),
+        ("", "\n#pragma omp parallel for\n/* why */\nfor (int i = 0; i < 1000; ++i) work();"),
+        (
+            '#define SPREAD _Pragma("omp parallel for")',
+            "SPREAD for (int i = 0; i < 9; ++i) { HALF; HALF; }",
+        ),
         # Not locks
+        ("", "{ std::unique_lock held(mutex, std::defer_lock); } HALF; $HALF;"),
+        ("std::atomic<int> sum;", "int n = sum; sum.compare_exchange_weak(n, n + 1); HALF; $HALF;"),
         ("struct block { int clock; };", "block b{}; (void)b; HALF; $HALF;"),
         ("std::weak_ptr<int> weak;", "auto strong = weak.lock(); HALF; $HALF;"),
         ("void counted() { std::lock_guard held(mutex); }", "counted(); HALF; $HALF;"),
@@ -180,6 +210,33 @@ def test_a_rare_long_path_costs_the_usual_one_no_yield():
 def test_safety(before, body):
     result = check(body, before=before + "\n")
     assert not re.search(r"held\(mutex\); work\(\); if", result)
+
+
+@pytest.mark.parametrize(
+    ("members", "body"),
+    [
+        (
+            "std::unique_ptr<std::lock_guard<std::mutex>> held; void enter();",
+            "enter(); HALF; HALF;",
+        ),
+        ("std::unique_lock<std::mutex> held, open();", "held = open(); HALF; HALF; held = {};"),
+        ("void init_impl() override { mutex.lock(); }", "HALF; HALF;"),
+        ("~subject() { sync_body(); }", "HALF; HALF;"),
+        ("void drive() { std::lock_guard held(mutex); sync_body(); }", "HALF; HALF;"),
+        (
+            "bool async_body(inarc_index_type) override { half(); half(); return true; }",
+            "[&] { std::lock_guard held(mutex); async_body(inarc_index_type(0)); }();",
+        ),
+        ("std::mutex own; struct spin_lock { void lock(); void unlock(); } spin;", "HALF; $HALF;"),
+    ],
+)
+def test_locks_held_by_the_rest_of_the_box(members, body):
+    check(body, members)
+
+
+def test_a_counter_hides_no_name_that_a_macro_uses():
+    before = "int yield_rounds;\n#define ADD yield_rounds += number()\n"
+    assert "yield_rounds2" in check("$for (int i = 0; i < 1000; ++i) ADD;", before=before)
 
 
 def test_only_bodies_get_yields():

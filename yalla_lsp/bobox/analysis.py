@@ -8,19 +8,21 @@ from collections.abc import Iterable, Iterator
 
 from clang.cindex import Diagnostic, TranslationUnit
 
+from yalla_lsp.bobox import api
 from yalla_lsp.bobox.boxes import Box, BoxFinder, extent, name_span
 from yalla_lsp.bobox.effects import Tracer
 from yalla_lsp.bobox.prefetch import Prefetches
 from yalla_lsp.bobox.report import Report
 from yalla_lsp.bobox.yields.costs import cost_model
 from yalla_lsp.bobox.yields.findings import Yields
+from yalla_lsp.bobox.yields.hazards import Hazards
 from yalla_lsp.bobox.yields.places import Places
-from yalla_lsp.bobox.yields.safety import Hazards
+from yalla_lsp.flow import kinds, native
 from yalla_lsp.flow.program import Function, Program
 from yalla_lsp.flow.tree import TooDeepError
 from yalla_lsp.project.settings import Settings
 from yalla_lsp.rewrite.model import Fix, Note, Span
-from yalla_lsp.syntax.lexer import TOKEN
+from yalla_lsp.syntax.lexer import TOKEN, words
 
 
 def analyze(unit: TranslationUnit, paths: Iterable[str], settings: Settings) -> Report:
@@ -102,7 +104,24 @@ class _Boxes:
     def _called_unsafely(self) -> set[Span]:
         """A body may call another one, such as its base's, while it holds a lock."""
         callers = (own for box, own in self.bodies.items() if box.parent or len(own) > 1)
-        return {span for own in callers for body in own for span in body.unsafe_callees()}
+        spans = {span for own in callers for body in own for span in body.unsafe_callees()}
+        for box in self.bodies:
+            if _calls_body_from_elsewhere(box):
+                spans |= {body.span for base in box.lineage for body in self.bodies.get(base, ())}
+        return spans
+
+
+def _calls_body_from_elsewhere(box: Box) -> bool:
+    """As from a destructor, or from a method whose callers we do not know."""
+    others = (
+        box.program.function(member)
+        for name, members in box.members.items()
+        for member in members
+        if name not in api.BODIES and native.raw(member).kind in kinds.FUNCTIONS
+    )
+    spans = (extent(box.program, other.definition) for other in others if other.definition)
+    texts = (box.program.source(path).text[start:end] for path, start, end in spans)
+    return any(name in text and name in words(text) for text in texts for name in api.BODIES)
 
 
 def _has_body_at(box: Box, path: str, offset: int) -> bool:

@@ -14,6 +14,8 @@ from yalla_lsp.syntax.lexer import TOKEN
 
 _LABELS = (kinds.CASE, kinds.DEFAULT, kinds.LABEL)
 _CONTROLLING = (kinds.IF, kinds.SWITCH, *kinds.LOOPS)
+_HOLDING_STATEMENTS = (kinds.COMPOUND, *_LABELS, *_CONTROLLING)
+_PRAGMA = re.compile(r"#\s*pragma|_Pragma")
 _INCLUDE = re.compile(r"^[ \t]*#[ \t]*include", re.M)
 
 
@@ -27,7 +29,8 @@ class Sites:
         start, end = (body.parent or body).span
         is_in_class = body.source.path == box.span.path and box.span.start <= start < box.span.end
         self._layout = Layout(self._text, *(box.span[1:] if is_in_class else (start, end)))
-        self._previous: dict[Node, dict[Node, Node]] = {}
+        self._siblings: dict[Node, Node | None] = {}
+        self._prefixes: dict[Node, str] = {}
 
     def before(self, statement: Node, new: str) -> list[Edit] | None:
         if not self.is_written_out(statement):
@@ -68,29 +71,39 @@ class Sites:
         parent, start = statement.parent, statement.span[0]
         if not parent or self._includes_text or start <= parent.span[0]:
             return False
-        if parent.kind not in (kinds.COMPOUND, *_LABELS, *_CONTROLLING):
+        if parent.kind not in _HOLDING_STATEMENTS:
             return False
-        if parent not in self._previous:
-            self._previous[parent] = dict(zip(parent.children[1:], parent.children, strict=False))
-        if previous := self._previous[parent].get(statement):
+        if previous := self._previous(statement):
             first, last = previous.span
             if first >= start or last > start:
                 return False
-        return not self.pragma_above(statement)
+        return not self.prefix(statement)
 
-    def pragma_above(self, statement: Node) -> str:
-        """A pragma binds to the next statement, so nothing may come between them."""
-        end = self._layout.line_start(statement.span[0])
-        while end:
-            start = self._layout.line_start(end - 1)
-            line = self._text[start:end].strip()
-            if re.match(r"#\s*pragma|_Pragma", line):
-                return line
-            is_continued = self._text.endswith(("\\\n", "\\\r\n"), 0, start)
-            if line and not line.startswith(("//", "#")) and not is_continued:
-                break
-            end = start
-        return ""
+    def prefix(self, statement: Node) -> str:
+        """A pragma, or a macro that may be one, which binds to the statement after it."""
+        if statement not in self._prefixes:
+            self._prefixes[statement] = self._read_prefix(statement)
+        return self._prefixes[statement]
+
+    def _read_prefix(self, statement: Node) -> str:
+        parent = statement.parent
+        if not parent or parent.kind not in _HOLDING_STATEMENTS:
+            return ""
+        previous = self._previous(statement)
+        scanned = previous.span[1] if previous else parent.span[0]
+        gap = TOKEN.finditer(self._text, scanned, statement.span[0])
+        tokens = [token[token.lastgroup] for token in gap if token.lastgroup]
+        if pragmas := [token for token in tokens if _PRAGMA.match(token)]:
+            return " ".join(pragmas)
+        last = next((token for token in reversed(tokens) if not token.startswith("#")), ";")
+        ends_head = last == ")" and parent.kind in _CONTROLLING
+        return "" if ends_head or last in (";", "{", "}", ":", "else", "do") else last
+
+    def _previous(self, statement: Node) -> Node | None:
+        if statement not in self._siblings and statement.parent:
+            children = statement.parent.children
+            self._siblings.update(zip(children, [None, *children], strict=False))
+        return self._siblings.get(statement)
 
     @cached_property
     def _includes_text(self) -> bool:

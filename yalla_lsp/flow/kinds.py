@@ -1,5 +1,6 @@
 """libclang's numbers for the kinds of cursor. Its enumeration is too slow for every node."""
 
+BINDINGS = 1  # `auto [a, b]`, or another declaration that libclang does not name
 STRUCT = 2
 CLASS = 4
 FIELD = 6
@@ -34,6 +35,7 @@ C_CAST = 117
 INITIALIZER_LIST = 119
 STATIC_CAST = 124
 FUNCTIONAL_CAST = 128
+TYPEID = 129
 THIS = 132
 THROW = 133
 NEW = 134

@@ -135,8 +135,9 @@ class Yields:
 
     @cached_property
     def _counters(self) -> Iterator[str]:
-        """Names that the function does not use."""
+        """Names that the function does not use, even through a macro."""
         used = set(re.findall(rf"\b{COUNTER}\w*", self._text[slice(*self._body.span)]))
+        used |= {node.cursor.spelling for node in self._body.walk() if node.kind == kinds.NAME}
         names = (f"{COUNTER}{number if number > 1 else ''}" for number in itertools.count(1))
         return (name for name in names if name not in used and not self._box.owner(name))
 

@@ -11,7 +11,8 @@ from yalla_lsp.bobox.boxes import Box
 from yalla_lsp.bobox.effects import Frame, Kind
 from yalla_lsp.bobox.report import ADD_YIELD
 from yalla_lsp.bobox.sites import Sites
-from yalla_lsp.bobox.yields.safety import Hazards, Safety
+from yalla_lsp.bobox.yields.hazards import Hazards
+from yalla_lsp.bobox.yields.safety import Safety
 from yalla_lsp.flow import kinds
 from yalla_lsp.flow.graph import Loop, Step
 from yalla_lsp.flow.tree import Node
@@ -29,7 +30,7 @@ class Places:
         self._text = self._body.source.text
         self.span = _whole(self._body)
         self.sites = Sites(box, self._body)
-        self._safety = Safety(hazards, self._body, frame)
+        self._safety = Safety(hazards, box, self._body, frame)
 
     def at(self, offset: int) -> Fix | None:
         """Before the statement that the cursor is on, or else before whatever follows it."""
@@ -62,12 +63,13 @@ class Places:
         return Fix(ADD_YIELD, self._body.source.path, tuple(edits)) if edits else None
 
     def unsafe_callees(self) -> Iterator[Span]:
-        """The functions that it calls from where no yield may be. One may be another body."""
+        """The functions that it calls, but for those called from where a yield may be."""
         for step, effects in self.frame.effects.items():
             for frame in (effect.frame for effect in effects if effect.frame):
+                unsafe = [effect.frame for effect in frame.all_effects() if effect.frame]
                 if not self._allows(step, step.statement, step.statement.span[0] + 1):
-                    inner = (effect.frame for effect in frame.all_effects() if effect.frame)
-                    yield from (_whole(f.graph.entry.statement) for f in (frame, *inner))
+                    unsafe.append(frame)
+                yield from (_whole(callee.graph.entry.statement) for callee in unsafe)
 
     @cached_property
     def first_steps(self) -> dict[Node, Step]:
@@ -115,13 +117,10 @@ class Places:
         return self.sites.last_in(block, self.call) if is_safe else None
 
     def _allows(self, step: Step, inside: Node, offset: int) -> bool:
-        around = (inside, *inside.ancestors())
-        is_threaded = self._has_pragmas and any("omp" in self.sites.pragma_above(n) for n in around)
+        prefixes = map(self.sites.prefix, (inside, *inside.ancestors()))
+        # A macro there may stand for an OpenMP pragma.
+        is_threaded = any("omp" in prefix or prefix[:1] not in "#" for prefix in prefixes)
         return not is_threaded and self._safety.allows(step, inside, offset)
-
-    @cached_property
-    def _has_pragmas(self) -> bool:
-        return "ragma" in self._text[slice(*self._body.span)]
 
     def _yields(self, step: Step) -> bool:
         return any(effect.kind is Kind.YIELD for effect in self.frame.effects.get(step, ()))
