@@ -214,6 +214,32 @@ REWRITES = {
         "C c{&y}; x = @late(c, y);",
         "C c{&y}; int a = y;\nc.run();\nx = a;",
     ),
+    "an array's destructors": (
+        'struct D { ~D() { printf("drop\\n"); } }; int f() { D d[2]; return 1; }',
+        "x = @f();",
+        "x = []() -> int { D d[2]; return 1; }();",
+    ),
+    "a cleanup function": (
+        "void done(int*) { g++; } int f() { [[gnu::cleanup(done)]] int v = 1; return v; }",
+        "x = @f();",
+        "x = []() -> int { [[gnu::cleanup(done)]] int v = 1; return v; }();",
+    ),
+    "a lambda behind an argument": (
+        "struct Ref { const void* p; template <class F> Ref(const F& f) : p(&f) {} };"
+        "void f(Ref r) { g += !r.p; }",
+        "@f([&] { return y; });",
+        "[](Ref r) { g += !r.p; }([&] { return y; });",
+    ),
+    "an array parameter is a pointer": (
+        "const char* f(const char s[4]) { g++; return s; }",
+        'const char* p = @f("abc");',
+        'const char* p = [](const char s[4]) -> const char* { g++; return s; }("abc");',
+    ),
+    "a static variable is initialised once": (
+        "#define ONCE static",
+        "const ONCE int k = @square(next());",
+        "const ONCE int k = [](int v) -> int { return v * v; }(next());",
+    ),
 }
 
 REFUSALS = [
@@ -308,10 +334,25 @@ def test_a_lambda_outside_any_function(worker, tmp_path):
     assert text == head + "auto f = [] { return 1; };"
 
 
-def test_a_returned_reference_is_still_copied(worker, tmp_path):
-    head = PRELUDE + "Loud& same(Loud& l) { return l; }\n"
+@pytest.mark.parametrize("result", ["l", "(l)"])
+def test_a_returned_reference_is_still_copied(worker, tmp_path, result):
+    head = PRELUDE + f"Loud& same(Loud& l) {{ return {result}; }}\n"
     text, _ = inline_marked(worker, tmp_path, head + "Loud f() { Loud a(1); return @same(a); }")
-    assert text.endswith("return [](Loud& l) -> Loud& { return l; }(a); }")
+    assert text.endswith(f"return [](Loud& l) -> Loud& {{ return {result}; }}(a); }}")
+
+
+def test_an_aggregate_made_with_parentheses_ends_on_time(worker, tmp_path):
+    head = "struct G { int a; ~G(); }; int f() { return G(1).a; }\n"
+    text, _ = inline_marked(worker, tmp_path, head + "int h() { return @f() + 1; }", "c++20")
+    assert text == head + "int h() { return []() -> int { return G(1).a; }() + 1; }"
+
+
+@pytest.mark.parametrize(("theirs", "ours"), [("\n", "\r\n"), ("\r\n", "\n")])
+def test_an_expression_takes_the_callers_line_ends(worker, tmp_path, theirs, ours):
+    (tmp_path / "lib.hpp").write_bytes(f"int f(int a) {{ return a +{theirs}1; }}".encode())
+    head = f'#include "lib.hpp"{ours}'
+    text, _ = inline_marked(worker, tmp_path, head + "int h(int x) { return @f(x); }")
+    assert text == head + f"int h(int x) {{ return x +{ours}1; }}"
 
 
 def test_before_cpp17_an_output_chain_has_no_order(worker, tmp_path):

@@ -15,6 +15,8 @@ from clang.cindex import (
     PrintingPolicy,
     PrintingPolicyProperty,
     SourceLocation,
+    StorageClass,
+    TLSKind,
     TranslationUnit,
     conf,
 )
@@ -80,11 +82,17 @@ def first_error(unit: TranslationUnit) -> Diagnostic | None:
 
 
 def attributes(function: Function) -> frozenset[str]:
-    cursor = function.definition or function.cursor
-    if not cursor.has_attrs():
+    return own_attributes(function.definition or function.cursor) | own_attributes(function.cursor)
+
+
+def own_attributes(declaration: Cursor) -> frozenset[str]:
+    if not declaration.has_attrs():
         return frozenset()
-    heads = (printed(each, with_body=False) for each in (cursor, function.cursor))
-    return frozenset(_ATTRIBUTE.findall(" ".join(heads)))
+    return frozenset(_ATTRIBUTE.findall(printed(declaration, with_body=False)))
+
+
+def is_static(variable: Cursor) -> bool:
+    return bool(variable.storage_class == StorageClass.STATIC or variable.tls_kind != TLSKind.NONE)
 
 
 def printed(declaration: Cursor, with_body: bool = True) -> str:

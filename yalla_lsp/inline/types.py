@@ -7,7 +7,7 @@ import re
 from clang.cindex import Cursor, CursorKind, Type, TypeKind
 
 _REFERENCES = (TypeKind.LVALUEREFERENCE, TypeKind.RVALUEREFERENCE)
-_AGGREGATES = (TypeKind.RECORD, TypeKind.CONSTANTARRAY, TypeKind.INCOMPLETEARRAY)
+_ARRAYS = (TypeKind.CONSTANTARRAY, TypeKind.INCOMPLETEARRAY, TypeKind.VARIABLEARRAY)
 _QUALIFIERS = re.compile(r"^(?:const |volatile )+(?=[^*]*$|.*>$)|(?:const|volatile| )+$")
 # Unnamed types are spelled with their position, which an edit moves.
 _POSITION = re.compile(r":\d+:\d+\)")
@@ -25,6 +25,10 @@ def is_class(type_: Type) -> bool:
     return bool(type_.get_canonical().kind == TypeKind.RECORD)
 
 
+def is_array(type_: Type) -> bool:
+    return type_.get_canonical().kind in _ARRAYS
+
+
 def is_pointer(type_: Type) -> bool:
     return bool(type_.get_canonical().kind == TypeKind.POINTER)
 
@@ -34,7 +38,12 @@ def is_void(type_: Type) -> bool:
 
 
 def is_scalar(type_: Type) -> bool:
-    return type_.get_canonical().kind not in (*_REFERENCES, *_AGGREGATES, TypeKind.VOID)
+    return type_.get_canonical().kind not in (
+        *_REFERENCES,
+        *_ARRAYS,
+        TypeKind.RECORD,
+        TypeKind.VOID,
+    )
 
 
 def referent(type_: Type) -> Type:
@@ -55,7 +64,7 @@ def bare_identity(type_: Type) -> str:
 
 def element(type_: Type) -> Type:
     type_ = type_.get_canonical()
-    while type_.kind == TypeKind.CONSTANTARRAY:
+    while is_array(type_):
         type_ = type_.get_array_element_type().get_canonical()
     return type_
 

@@ -11,7 +11,7 @@ from yalla_lsp.flow import kinds
 from yalla_lsp.flow.frequency import is_short_circuit
 from yalla_lsp.flow.statements import branch_parts
 from yalla_lsp.flow.tree import Node
-from yalla_lsp.inline import types
+from yalla_lsp.inline import declarations, types
 from yalla_lsp.inline.rewriting import expressions
 from yalla_lsp.inline.rewriting.call import Call
 from yalla_lsp.inline.rewriting.effects import Analysis, Effects
@@ -34,7 +34,7 @@ _PLAIN = frozenset(
 _TAKING_VALUES = (_PLAIN - {kinds.CONDITIONAL, kinds.IMPLICIT}) | {
     *(kinds.VARIABLE, kinds.RETURN, kinds.IF, kinds.WHILE, kinds.FOR, kinds.SWITCH)
 }
-_NOT_EVALUATED_EACH_TIME = frozenset({"static", "thread_local", "constexpr", "decltype"})
+_NOT_EVALUATED = frozenset({"constexpr", "decltype"})
 
 
 class Context:
@@ -162,7 +162,8 @@ def _statement_starting_with(expression: Node) -> Node | None:
     is_plain = (
         statement.children[0] is holder
         and holder.operands[-1] is expression
-        and _NOT_EVALUATED_EACH_TIME.isdisjoint(specifiers)
+        and not declarations.is_static(holder.cursor)
+        and _NOT_EVALUATED.isdisjoint(specifiers)
         and not any(n.referenced.declaration == holder.raw.declaration for n in expression.walk())
     )
     return statement if is_plain and expressions.is_in_block(statement) else None

@@ -21,6 +21,7 @@ LITERALS = frozenset(
 )
 CASTS = frozenset({kinds.C_CAST, kinds.STATIC_CAST, kinds.FUNCTIONAL_CAST})
 VARIABLES = frozenset({kinds.VARIABLE, kinds.PARAMETER, BINDING})
+_MAKING = (kinds.INITIALIZER_LIST, CursorKind.CXX_PAREN_LIST_INIT_EXPR.value, kinds.LAMBDA)
 
 
 def object_of(member: Node) -> Node | None:
@@ -88,8 +89,8 @@ def is_fixed_place(node: Node) -> bool:
 
 def makes_object(node: Node) -> bool:
     if node.kind == kinds.CALL:
-        return types.is_class(node.cursor.type) and not is_place(node)
-    return node.kind == kinds.INITIALIZER_LIST and not types.is_scalar(node.cursor.type)
+        return types.is_class(types.element(node.cursor.type)) and not is_place(node)
+    return node.kind in _MAKING and not types.is_scalar(node.cursor.type)
 
 
 def is_assignment(node: Node) -> bool:

@@ -103,6 +103,8 @@ class _Flat:
         if not node or not self._call.uses(parameter):
             return False
         type_ = parameter.cursor.type if parameter else None
+        if type_ and types.is_array(type_):
+            return False  # as a parameter it is a pointer, but as a variable it is a copy
         if type_ and types.is_scalar(type_) and not types.is_pointer(type_):
             return not lifetimes.destroys(node, self._analysis.destructors)
         return not lifetimes.may_dangle(node)
@@ -171,7 +173,8 @@ class _Flat:
     def _edit(self, result: Code) -> Edit:
         start, end = self._call.node.span
         before, after = self._context.token_before(start), self._context.token_after(end)
-        return Edit(start, end, result.written.between(before.text, after.text))
+        text = result.written.between(before.text, after.text)
+        return Edit(start, end, self._context.printer(self._call.node).with_line_ends(text))
 
 
 def _joined(passed: Iterable[Passed], effects: Effects) -> Effects:

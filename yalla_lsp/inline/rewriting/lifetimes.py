@@ -4,14 +4,13 @@ from __future__ import annotations
 
 from yalla_lsp.flow import kinds
 from yalla_lsp.flow.tree import Node
-from yalla_lsp.inline import types
+from yalla_lsp.inline import declarations, types
 from yalla_lsp.inline.rewriting import expressions
 
 
 def destroys(code: Node, destructors: types.Destructors) -> bool:
-    """Whether `code` makes an object whose destructor does something."""
-    made = (n for n in code.walk() if expressions.makes_object(n) or _is_default_argument(n))
-    return any(destructors.of(node.cursor.type) for node in made)
+    """Whether `code` makes an object that does something when it ends."""
+    return any(_acts_at_end(node, destructors) for node in code.walk())
 
 
 def destroys_inside(value: Node, destructors: types.Destructors) -> bool:
@@ -30,6 +29,13 @@ def may_dangle(value: Node) -> bool:
         if may_be_bound and not _is_same_place(node):
             return True
     return False
+
+
+def _acts_at_end(node: Node, destructors: types.Destructors) -> bool:
+    if node.kind == kinds.VARIABLE and "cleanup" in declarations.own_attributes(node.cursor):
+        return True
+    is_made = node.kind == kinds.VARIABLE or expressions.makes_object(node)
+    return bool((is_made or _is_default_argument(node)) and destructors.of(node.cursor.type))
 
 
 def _parts(value: Node) -> list[Node]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from clang.cindex import Cursor, CursorKind, StorageClass, TLSKind
+from clang.cindex import Cursor, CursorKind
 
 from yalla_lsp.flow import kinds
 from yalla_lsp.flow.call_graph import Dispatch, dispatch
@@ -92,7 +92,7 @@ class Obstacles:
         for node in body.walk():
             if node.kind in _OWN_TYPES and not _is_called_at_once(node):
                 return "defines a lambda or a type, and a copy of that would be another type"
-            if node.kind == kinds.VARIABLE and _is_static(node.cursor):
+            if node.kind == kinds.VARIABLE and declarations.is_static(node.cursor):
                 return f"has the static variable {node.cursor.spelling}, which a copy would split"
             if node.kind == kinds.CALL and self._defaults_to_position(node):
                 return "makes a call that reports where it is made"
@@ -128,10 +128,6 @@ def _of_declaration(callee: Function, definition: Cursor, body: Node) -> str | N
     if any(token.kind == "directive" for token in written.tokens):
         return "has a preprocessor directive, so only one configuration could be checked"
     return None
-
-
-def _is_static(variable: Cursor) -> bool:
-    return bool(variable.storage_class == StorageClass.STATIC or variable.tls_kind != TLSKind.NONE)
 
 
 def _is_called_at_once(node: Node) -> bool:

@@ -92,14 +92,18 @@ class Printer:
         else:
             lines = [" ".join(["{", *_lines(code.body), "}"])]
         arguments = ", ".join(parameter.value.text for parameter in code.parameters)
-        return f"{head} {self._joined(lines)}({arguments})"
+        return f"{head} {self._joined(lines)}({self.with_line_ends(arguments)})"
+
+    def with_line_ends(self, code: str) -> str:
+        """The callee's file may end its lines otherwise."""
+        return code.replace("\r\n", "\n").replace("\n", self._line_end)
 
     def _braced(self, lines: list[str]) -> list[str]:
         return ["{", *(line and self._step + line for line in lines), "}"] if lines else ["{}"]
 
     def _joined(self, lines: list[str]) -> str:
         indented = lines[:1] + [line and self._indent + line for line in lines[1:]]
-        return self._line_end.join(indented).replace(_HELD, self._line_end)
+        return self.with_line_ends("\n".join(indented).replace(_HELD, "\n"))
 
 
 def block_comment(comment: str) -> str:

@@ -39,9 +39,8 @@ def result_of(statement: Node, translation: Translation, context: Context) -> Co
     if types.is_reference(result):
         is_alias = is_exact and expressions.is_place(value.unwrapped())
         # `return name;` may move from the object, or elide its copy, as `return f();` may not.
-        may_be_moved = types.is_rvalue_reference(result) or (
-            context.is_returned and text.isidentifier()
-        )
+        is_name = [item.kind for item in code.shape] == [kinds.NAME]
+        may_be_moved = types.is_rvalue_reference(result) or (context.is_returned and is_name)
         return code if is_alias and not may_be_moved else None
     if is_exact and not _may_show_through(value, context):
         return code
