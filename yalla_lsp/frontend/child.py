@@ -32,6 +32,7 @@ def main(descriptor: int, scratch: str) -> None:
             parent.send((None, error))
         gc.enable()
         if not parent.poll(_IDLE_SECONDS):
+            gc.collect()
             release_freed_memory()
 
 

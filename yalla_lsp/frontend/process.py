@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import io
 import os
+import pickle
 import subprocess
 import sys
 import tempfile
@@ -19,6 +21,17 @@ class DiedError(Exception):
 
 class HungError(Exception):
     """The process did not reply in time."""
+
+
+class _Interruptible:
+    """Reading each frame in Python lets other threads run while a large reply is unpickled."""
+
+    def __init__(self, data: bytes) -> None:
+        self._stream = io.BytesIO(data)
+        self.readline = self._stream.readline
+
+    def read(self, size: int) -> bytes:
+        return self._stream.read(size)
 
 
 class Process:
@@ -48,7 +61,7 @@ class Process:
             self._connection.send(job)
             if not self._connection.poll(seconds):
                 raise HungError
-            result, error = self._connection.recv()
+            result, error = pickle.load(_Interruptible(self._connection.recv_bytes()))
         except (EOFError, OSError):
             raise DiedError from None
         if error:
