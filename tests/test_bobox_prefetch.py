@@ -60,6 +60,8 @@ BODIES = {
     "return; pop(left);": "",
     "goto end; pop(left); end: pop(right);": "right",
     "(void)sizeof(pop(left));": "",
+    "decltype(pop(left)) e; (void)typeid(pop(right));": "",
+    "auto e = pop(left) ?: pop(right);": "left",
     # Early exits
     "if (pop(left)->is_poisoned()) { pill(); return; } pop(right);": "left right?",
     "if (flag()) throw 1; pop(left);": "left?",
@@ -141,6 +143,7 @@ def test_body(body):
     check(box(body), BODIES[body])
 
 
+WRITER = "struct writer { writer(basic_box*) {} ~writer(); void operator<<(int); void put() { *this << 1; } };"
 MEMBERS = [
     ("void read() { pop(left); }", "read();", "left"),
     ("void read() { pop(left); }", "if (flag()) read();", ""),
@@ -161,6 +164,29 @@ MEMBERS = [
     ("static void unseen();", "unseen(); pop(left);", "left"),
     ("std::function<void()> hook;", "hook(); pop(left);", "left?"),
     ("struct writer { basic_box* to; void put(); } out{this};", "out.put(); pop(left);", "left?"),
+    ("void (subject::*step)();", "(this->*step)(); pop(left);", "left?"),
+    (WRITER + "writer out{this};", "out << 1; pop(left);", "left?"),
+    (WRITER + "writer out{this};", "out.put(); pop(left);", "left?"),
+    (WRITER + "writer out{this}; static void flush(writer&);", "flush(out); pop(left);", "left?"),
+    (WRITER + "std::unique_ptr<writer> out{new writer(this)};", "out->put(); pop(left);", "left?"),
+    (WRITER, "{ writer out(this); } pop(left);", "left?"),
+    (WRITER, "pop(left); writer out(this); out.put();", "left"),
+    ("struct asker { basic_box* to; void ask(); };", "asker{this}.ask(); pop(left);", "left?"),
+    ("int ask() { send(); return 1; }", "std::make_pair(pop(left), ask());", ""),
+    ("int ask() { send(); return 1; }", "pop(left), ask();", "left"),
+    (
+        "void read(input_index_type in) { in = inputs::right(); pop_envelope(in); }",
+        "read(inputs::left());",
+        "",
+    ),
+    ("void read(int n) { ++n; pop_envelope(input_index_type(n)); }", "read(0);", ""),
+    ("int n = 1; int& same = n;", "same = 0; if (n) pop(left);", ""),
+    ("int n = 1;", "auto& self = *this; self.n = 0; if (n) pop(left);", ""),
+    (
+        "int n = 1; static void set(subject*); void init_impl() override { set(this); }",
+        "if (n) pop(left);",
+        "",
+    ),
     ("bool async_body(inarc_index_type) override { return true; }", "pop(left);", "left?"),
     ("void pop_envelope(input_index_type) {}", "pop(left);", ""),
     (ZEROES, REFILL, "left right?"),

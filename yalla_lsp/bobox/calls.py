@@ -9,6 +9,7 @@ from yalla_lsp.flow.program import Function
 from yalla_lsp.flow.tree import Node
 
 _LAST_NAME = re.compile(r"(\w+)\s*(?:<[^()]*>)?\s*$")
+_TYPE_OF = re.compile(r"(?:decltype|typeof_*)\s*\(\s*$")
 _DATA = (kinds.FIELD, kinds.VARIABLE)
 _CASTS = frozenset({kinds.STATIC_CAST, kinds.C_CAST, kinds.FUNCTIONAL_CAST})
 
@@ -47,6 +48,21 @@ def arguments(call: Node, callee: Function | None) -> list[Node]:
     if callee and callee.name.startswith("operator") and not member_of(call, callee):
         return operands[2:] if callee.name == "operator()" else []
     return operands[1:]
+
+
+def is_through_member_pointer(call: Node) -> bool:
+    return bool(call.children) and call.children[0].unwrapped().operator in (".*", "->*")
+
+
+def is_unevaluated(call: Node) -> bool:
+    """Whether only its type is asked for."""
+    for node in (call, *call.ancestors()):
+        if node.kind not in kinds.EXPRESSIONS:
+            break
+        start = node.written_span[0]
+        if node.kind == kinds.TYPEID or _TYPE_OF.search(node.source.text, start - 20, start):
+            return True
+    return False
 
 
 def bare(node: Node) -> Node:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 from yalla_lsp.bobox import api, calls, values
 from yalla_lsp.bobox.boxes import Box, is_bobox
-from yalla_lsp.bobox.fields import Fields
+from yalla_lsp.bobox.fields import Fields, loose_this
 from yalla_lsp.bobox.inputs import Input, Inputs
 from yalla_lsp.flow import kinds, native
 from yalla_lsp.flow.graph import Graph, Step, build_graph
@@ -49,6 +49,13 @@ class Effect:
     call: Node
     input: Input | None = None
     frame: Frame | None = None
+
+    def reached(self) -> Iterator[Effect]:
+        """Those of the function that it calls, or else itself."""
+        return self.frame.all_effects() if self.frame else iter([self])
+
+    def reads(self, wanted: Input) -> bool:
+        return any(effect.kind in READS and effect.input == wanted for effect in self.reached())
 
 
 @dataclass(frozen=True)
@@ -113,15 +120,33 @@ class Tracer:
             return None
         frame = Frame(graph or build_graph(body), on_box, dict(bound))
         self._open.append(body)
+        may_name_this = on_box and "this" in body.text
         for step in frame.graph.steps:
             if step.code and step.code.kind == kinds.DECLARATION:
                 self._bind_locals(step.code, frame)
-            if effects := [e for call in step.calls for e in self._effects(call, frame)]:
+            effects = [effect for call in step.calls for effect in self._effects(call, frame)]
+            if step.code and on_box:
+                effects += self._through_holders(step, step.code, may_name_this)
+            if effects:
                 frame.effects[step] = effects
                 frame.kinds |= frame.kinds_at(step)
         self._open.pop()
         self._frames[key] = frame
         return frame
+
+    def _through_holders(self, step: Step, code: Node, may_name_this: bool) -> Iterator[Effect]:
+        """An object that keeps `this` may send from any function, even from its destructor."""
+        for this in loose_this(code) if may_name_this else ():
+            user = next(a for a in this.ancestors() if calls.bare(a) is not this)
+            callee = self.box.program.callee(user) if user.kind == kinds.CALL else None
+            is_stored = user.kind in (kinds.INITIALIZER_LIST, kinds.RETURN) or user.operator == "="
+            if is_stored or (callee and callee.is_constructor):
+                yield Effect(Kind.UNKNOWN, user)
+        for call in step.calls:
+            first = call.children[0] if call.children else call
+            operands = [*call.operands, *(first.operands if first.kind == kinds.MEMBER else ())]
+            if any(map(self._keeps_box, operands)):
+                yield Effect(Kind.UNKNOWN, call)
 
     def _bind_locals(self, declaration: Node, frame: Frame) -> None:
         for variable in declaration.children:
@@ -158,6 +183,8 @@ class Tracer:
             and api.STREAM not in callee.qualified_name
         ):
             return []
+        if calls.is_through_member_pointer(call):
+            return [Effect(Kind.UNKNOWN, call)]
         member = calls.member_of(call, callee)
         target = calls.receiver(member, callee) if member else None
         on_box = (
@@ -169,11 +196,11 @@ class Tracer:
 
         if is_bobox(callee) if callee else name in api.METHODS and not self.box.owner(name):
             if name in _KINDS and (on_box or name in (api.SEND, api.SEND_PILL)):
-                return [self._bobox_effect(_KINDS[name], call, given[:1], frame)]
+                return self._bobox_effects(_KINDS[name], call, given[:1], frame)
             if not target or name in _KINDS:
                 return []
         if target and not on_box and _is_stream(target, callee):
-            return [self._bobox_effect(Kind.STREAM_READ, call, [target], frame)]
+            return self._bobox_effects(Kind.STREAM_READ, call, [target], frame)
         if call.children and (name == "operator()" or not (callee or member)):
             if isinstance(closure := self._passed(call.children[0], frame), _Closure):
                 return [self._call_lambda(Kind.CALL, call, closure, given, frame)]
@@ -185,16 +212,18 @@ class Tracer:
             callee = self._dispatch(call, callee, name, len(given))
         if callee and not callee.is_in_system_header and callee.body:
             return self._call_function(call, callee, on_box, given, frame)
-        if name == "operator()" and not member:
-            target = call.children[0]
-        return self._unread_call(call, on_box or self._keeps_box(target), given, frame)
+        return self._unread_call(call, on_box, given, frame)
 
-    def _bobox_effect(self, kind: Kind, call: Node, given: list[Node], frame: Frame) -> Effect:
+    def _bobox_effects(
+        self, kind: Kind, call: Node, given: list[Node], frame: Frame
+    ) -> list[Effect]:
+        if kind in READS and calls.is_unevaluated(call):
+            return []
         if not given or kind not in (*READS, Kind.PREFETCH):
-            return Effect(kind, call)
+            return [Effect(kind, call)]
         found = self.inputs.resolve(given[0], frame.bindings)
         frame.needs_arguments |= not found
-        return Effect(kind, call, found)
+        return [Effect(kind, call, found)]
 
     def _dispatch(
         self, call: Node, callee: Function | None, name: str, count: int
@@ -222,7 +251,7 @@ class Tracer:
         inner = self._frame(callee.body, callee.graph, on_box, bound)
         if inner and inner.needs_arguments:
             inner = self._frame(
-                callee.body, callee.graph, on_box, self._inputs(pairs, frame) | bound
+                callee.body, callee.graph, on_box, self._inputs(callee.body, pairs, frame) | bound
             )
         if not inner:
             return [Effect(Kind.UNKNOWN, call)] if on_box or bound else []
@@ -234,16 +263,17 @@ class Tracer:
     ) -> Effect:
         pairs = list(zip(_parameters(closure.node), given, strict=False))
         passed = {name: value for name, node in pairs if (value := self._passed(node, frame))}
-        bound = closure.frame.bindings | self._inputs(pairs, frame) | passed
+        bound = closure.frame.bindings | self._inputs(closure.node, pairs, frame) | passed
         inner = self._frame(closure.node.children[-1], None, closure.frame.is_on_box, bound)
         if not inner:
             return Effect(Kind.UNKNOWN, call)
         frame.needs_arguments |= inner.needs_arguments
         return Effect(kind, call, frame=inner)
 
-    def _inputs(self, pairs: list[tuple[int, Node]], frame: Frame) -> _Bindings:
+    def _inputs(self, body: Node, pairs: list[tuple[int, Node]], frame: Frame) -> _Bindings:
         resolved = ((name, self.inputs.resolve(node, frame.bindings)) for name, node in pairs)
-        return {name: found for name, found in resolved if found}
+        changed = set(values.assigned(body))
+        return {name: found for name, found in resolved if found and name not in changed}
 
     def _unread_call(
         self, call: Node, has_box: bool, given: list[Node], frame: Frame
@@ -260,18 +290,17 @@ class Tracer:
             effects.append(Effect(Kind.UNKNOWN, call))
         return effects
 
-    def _keeps_box(self, target: Node | None) -> bool:
+    def _keeps_box(self, target: Node) -> bool:
         """Whether it is a field that was given `this` when it was made."""
-        if not target or not isinstance(name := values.variable_of(calls.bare(target)), str):
+        field = calls.bare(target)
+        if field.kind != kinds.MEMBER or field.referenced.kind in kinds.FUNCTIONS:
             return False
-        if api.STREAM in target.cursor.type.get_canonical().spelling:
+        if not isinstance(name := values.variable_of(field), str):
             return False
         if name not in self._holds_box:
-            nodes = (node for code in self.fields.initializers(name) for node in code.walk())
-            self._holds_box[name] = any(
-                node.kind == kinds.THIS and node.parent and node.parent.kind != kinds.MEMBER
-                for node in nodes
-            )
+            is_stream = api.STREAM in field.cursor.type.get_canonical().spelling
+            given = (this for code in self.fields.initializers(name) for this in loose_this(code))
+            self._holds_box[name] = not is_stream and any(given)
         return self._holds_box[name]
 
 

@@ -37,6 +37,8 @@ class Fields:
             if any(not (c.definition or c.is_empty) for c in box.constructors):
                 return {}
             known |= _constructed(box)
+        for initializer in self._all_initializers():  # one may bind a reference to another field
+            known = dict(values.after(initializer, known))
         is_one_way = all(len(box.constructors) <= 1 for box in self._box.lineage)
         is_one_way &= sum(bool(box.override(api.INIT)) for box in self._box.lineage) <= 1
         for statement in self._statements:
@@ -47,6 +49,13 @@ class Fields:
                 known |= _assigned(statement)
         return known
 
+    def _all_initializers(self) -> Iterator[Node]:
+        for box in self._box.lineage:
+            for field in box.by_kind.get(kinds.FIELD, []):
+                yield from box.tree(field).operands
+            for constructor in box.constructors:
+                yield from (value for _, value in _member_initializers(constructor))
+
     @cached_property
     def _statements(self) -> list[Node]:
         """Of the constructors and then of `init_impl`, bases first."""
@@ -56,7 +65,9 @@ class Fields:
         return [statement for f in functions if f.body for statement in f.body.children]
 
     def _hands_over_control(self, statement: Node) -> bool:
-        """To another method, which may set any field; or to the caller, by an early return."""
+        """To code that has the box and may set any field; or to the caller, by a return."""
+        if any(loose_this(statement)):
+            return True
         for node in statement.walk():
             if node.kind == kinds.CALL:
                 name = calls.called_name(node, self._box.program.callee(node))
@@ -65,6 +76,21 @@ class Fields:
             if node.kind == kinds.RETURN:
                 return True
         return False
+
+
+def loose_this(code: Node) -> Iterator[Node]:
+    """Each `this` that is handed to something other than a stream."""
+    for node in code.walk():
+        if node.kind == kinds.THIS:
+            user = next((a for a in node.ancestors() if calls.bare(a) is not node), None)
+            if user and user.kind != kinds.MEMBER and not _makes_stream(user):
+                yield node
+
+
+def _makes_stream(node: Node) -> bool:
+    """In a template, only the variable that the arguments initialise has a type."""
+    typed = node if node.kind == kinds.CALL else node.parent or node
+    return api.STREAM in typed.cursor.type.get_canonical().spelling
 
 
 def _constructed(box: Box) -> Iterator[tuple[str, int]]:

@@ -145,8 +145,8 @@ class _Walk:
 
     def _drains_other_input(self, frame: Frame, steps: list[Step]) -> bool:
         """With bounded buffers, a producer that fills that input first would wait for ever."""
-        direct = [effect for step in steps for effect in frame.effects.get(step, ())]
-        reached = (e for d in direct for e in (d.frame.all_effects() if d.frame else [d]))
+        direct = (effect for step in steps for effect in frame.effects.get(step, ()))
+        reached = (inner for effect in direct for inner in effect.reached())
         read = {effect.input for effect in reached if effect.kind in READS}
         return bool(read) and self.wanted not in read
 
@@ -195,13 +195,24 @@ class _Walk:
         if node.kind == kinds.CONDITIONAL and len(node.children) == 3:
             state = self._evaluate(node.children[0], at, state, None)
             return _join(*(self._evaluate(arm, at, state, None) for arm in node.children[1:]))
+        if node.kind == kinds.IMPLICIT and len(node.children) == 4:  # GNU's `a ?: b`
+            state = self._evaluate(node.children[0], at, state, None)
+            return _join(state, self._evaluate(node.children[-1], at, state, None))
         if outcome is not None and node.unwrapped() is node:
             outcome = not outcome if operator == "!" else None
-        for child in node.children:
+        children = [child for child in node.children if child in at]
+        if len(children) > 1 and (node.kind == kinds.CALL or operator not in ("", ",")):
+            # The compiler chooses the order of operands, so the read may come last.
+            children.sort(key=lambda child: self._may_read(child, at))
+        for child in children:
             state = self._evaluate(child, at, state, outcome)
         for effect in at[node]:
             state = state and self._apply(effect, state)
         return state
+
+    def _may_read(self, node: Node, at: dict[Node, list[Effect]]) -> bool:
+        effects = (effect for part in node.walk() for effect in at.get(part, ()))
+        return any(effect.reads(self.wanted) for effect in effects)
 
     def _apply(self, effect: Effect, state: _State) -> _State | None:
         if effect.kind in READS and effect.input == self.wanted:
@@ -215,7 +226,7 @@ class _Walk:
             return leaving if effect.kind is Kind.CALL else _join(state, leaving)
         if effect.kind is Kind.UNKNOWN:
             name = effect.call.cursor.spelling or calls.called_name(effect.call, None)
-            name = name if name.isidentifier() else "a call before it"
+            name = name if name.isidentifier() else "the code before it"
             self._assume(f"{name} sends nothing that this input waits for", effect.call)
             return replace(
                 state, known={k: v for k, v in state.known.items() if isinstance(k, int)}

@@ -181,8 +181,7 @@ class Prefetches:
         """The first call in the box's own body that leads to a read."""
         if self._frame and self._body_owner is self.box:
             for effect in (e for effects in self._frame.effects.values() for e in effects):
-                reached = effect.frame.all_effects() if effect.frame else [effect]
-                if any(e.kind in READS and e.input == wanted for e in reached):
+                if effect.reads(wanted):
                     return span_of(effect.call)
         return name_span(self.box.program, self.box.cursor)
 

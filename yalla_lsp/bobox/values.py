@@ -15,6 +15,7 @@ Variable = int | str
 """A local by its declaration. A field by its name, which a template and its instances share."""
 Values = Mapping[Variable, int]
 
+_CHANGING_OPERATORS = ("operator=", "operator+=", "operator-=", "operator++", "operator--")
 _NULLABLE = ("shared_ptr<", "unique_ptr<", "optional<", "envelope_ptr_type")
 
 
@@ -40,8 +41,23 @@ def written(code: Node) -> Iterator[Variable]:
     """The variables that `code` may change, or hand to something that can."""
     for node in code.walk():
         is_name = node.kind in (kinds.NAME, kinds.MEMBER)
-        if is_name and not _is_only_read(node) and (variable := variable_of(node)):
+        if not is_name or _is_only_read(node):
+            continue
+        if variable := variable_of(node):
             yield variable
+        elif node.referenced.kind == kinds.FIELD:  # its object may be `this` by another name
+            yield str(node.cursor.spelling)
+
+
+def assigned(code: Node) -> Iterator[Variable]:
+    """The variables that `code` itself gives another value."""
+    for node in code.walk():
+        is_overloaded = node.kind == kinds.CALL and node.cursor.spelling in _CHANGING_OPERATORS
+        is_built_in = node.kind == kinds.COMPOUND_ASSIGNMENT or node.operator in ("=", "++", "--")
+        if (is_overloaded or is_built_in) and (
+            changed := variable_of(node.children[0].unwrapped())
+        ):
+            yield changed
 
 
 def after(code: Node, values: Values) -> Values:
