@@ -8,9 +8,9 @@ from yalla_lsp.project.command import CompileCommand
 from yalla_lsp.rewrite.apply import apply_edits
 
 
-def inline_marked(worker, folder, marked, standard="c++17"):
+def inline_marked(worker, folder, marked, standard="c++17", flags=()):
     """The text with each marked call inlined, last first, and the reasons for those left."""
-    command = CompileCommand(["g++", f"-std={standard}", "-c", "main.cpp"], str(folder))
+    command = CompileCommand(["g++", f"-std={standard}", *flags, "-c", "main.cpp"], str(folder))
     *before, text = marked.split("@")
     offsets = [len("".join(before[: count + 1])) for count in range(len(before))]
     text = "".join(before) + text

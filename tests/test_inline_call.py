@@ -240,6 +240,16 @@ REWRITES = {
         "const ONCE int k = @square(next());",
         "const ONCE int k = [](int v) -> int { return v * v; }(next());",
     ),
+    "a guarded divisor does not become a constant": (
+        "int ratio(int a, int b) { return b ? a / b : 0; }",
+        "x = @ratio(y, 0);",
+        "int b = 0;\nx = b ? y / b : 0;",
+    ),
+    "a template's flag": (
+        "template <bool Up> int step(int a) { return Up ? a + 1 : a - 1; }",
+        "x = @step<true>(y);",
+        "x = true ? y + 1 : y - 1;",
+    ),
 }
 
 REFUSALS = [
@@ -265,6 +275,7 @@ REFUSALS = [
     ("", "auto f = [](auto a) { return @square(a); };", "in a template"),
     ("template <class T> int f(T a) { return @square(a); }", "", "in a template"),
     ("int early = @square(2);", "", "initialises a global"),
+    ("struct P { int a = @square(2); };", "", "a member's declaration"),
     ("", "@x = 1;", "no call here"),
     ("", "@square(1); oops;", "does not compile"),
     ("struct P { int operator+(int a) { return a; } };", "P p; x = p @+ 1;", "an operator"),
@@ -360,6 +371,30 @@ def test_before_cpp17_an_output_chain_has_no_order(worker, tmp_path):
     marked = head + "void f() { o << next() << @get(); }"
     assert inline_marked(worker, tmp_path, marked)[0].endswith("<< g; }")
     assert inline_marked(worker, tmp_path, marked, "c++14")[0].endswith("{ return g; }(); }")
+
+
+@pytest.mark.parametrize(
+    ("call", "unfused", "fused"),
+    [
+        (
+            "return @mul(x, y) + y;",
+            "return (x * y) + y;",
+            "return [](double a, double b) -> double { return a * b; }(x, y) + y;",
+        ),
+        ("return @add(x * x, y);", "return (x * x) + y;", "double a = x * x;\nreturn a + y;"),
+        ("return @mul(x, y);", "return x * y;", "return x * y;"),
+    ],
+)
+def test_a_product_is_rounded_as_before(worker, tmp_path, call, unfused, fused):
+    head = (
+        "double mul(double a, double b) { return a * b; }\n"
+        "double add(double a, double b) { return a + b; }\n"
+        "double f(double x, double y) {\n"
+    )
+    for mode, expected in (("off", unfused), ("on", fused)):
+        flags = ["-march=native", f"-ffp-contract={mode}"]
+        text, _ = inline_marked(worker, tmp_path, f"{head}{call}\n}}", flags=flags)
+        assert text == f"{head}{expected}\n}}"
 
 
 def test_line_ends_tabs_and_encodings_are_kept(worker, tmp_path):

@@ -6,9 +6,10 @@ import functools
 from typing import TYPE_CHECKING
 
 from yalla_lsp.flow.inlining.model import O2, O3, Algorithm, Limits, Options
+from yalla_lsp.frontend.arguments import parser_arguments
 from yalla_lsp.frontend.worker import Worker
 from yalla_lsp.inline.model import FilePlan, NotInlinableError, Request
-from yalla_lsp.inline.rewriting.model import Draft
+from yalla_lsp.inline.rewriting.model import Dialect, Draft
 from yalla_lsp.project.command import CompileCommand
 from yalla_lsp.project.settings import InlineSettings
 from yalla_lsp.rewrite.apply import apply_edits
@@ -17,7 +18,7 @@ from yalla_lsp.rewrite.model import Edit
 if TYPE_CHECKING:
     from clang.cindex import TranslationUnit
 
-_BEFORE_17 = ("98", "03", "0x", "11", "1y", "14")  # since then, `a << b` evaluates `a` first
+_BEFORE_17 = ("98", "03", "0x", "11", "1y", "14")
 _ASSUMED_LEVEL = "-O2"
 # Below -O2, a function that is not declared inline must not grow its caller.
 _O1 = Limits(early=6, declared_inline=70, other=1, hint_percent=100, big_speedup_percent=30)
@@ -55,9 +56,7 @@ def inline_call(
     worker: Worker, command: CompileCommand, text: str, offset: int
 ) -> tuple[Edit, ...]:
     """The edits that inline the call at `offset`. Raises `NotInlinableError` with the reason."""
-    standard = _last([option[0] for option in command.options], "-std=")
-    orders_shifts = not standard.endswith(_BEFORE_17)
-    drafts = worker.analyze(functools.partial(_draft, offset, orders_shifts), command, text)
+    drafts = worker.analyze(functools.partial(_draft, offset, _dialect(command)), command, text)
     for draft in drafts:
         edited = apply_edits(text, draft.edits)
         if not (reason := worker.analyze(functools.partial(_check, draft), command, edited)):
@@ -65,10 +64,21 @@ def inline_call(
     raise NotInlinableError(reason)
 
 
-def _draft(offset: int, orders_shifts: bool, unit: TranslationUnit) -> list[Draft]:
+def _dialect(command: CompileCommand) -> Dialect:
+    flags = [option[0] for option in command.options]
+    # Plain x86-64 has no fused multiply-add. Any other target is assumed to.
+    is_x86 = _last(list(parser_arguments(command)), "--target=").startswith("--target=x86_64")
+    has_fma = not is_x86 or bool(_last(flags, "-march=", "-mfma", "-mavx512"))
+    return Dialect(
+        orders_shifts=not _last(flags, "-std=").endswith(_BEFORE_17),
+        may_fuse=has_fma and _last(flags, "-ffp-contract=") != "-ffp-contract=off",
+    )
+
+
+def _draft(offset: int, dialect: Dialect, unit: TranslationUnit) -> list[Draft]:
     from yalla_lsp.inline.rewriting.drafts import draft
 
-    return draft(offset, orders_shifts, unit)
+    return draft(offset, dialect, unit)
 
 
 def _check(draft: Draft, unit: TranslationUnit) -> str | None:

@@ -8,6 +8,7 @@ from clang.cindex import Cursor, CursorKind, Type, TypeKind
 
 _REFERENCES = (TypeKind.LVALUEREFERENCE, TypeKind.RVALUEREFERENCE)
 _ARRAYS = (TypeKind.CONSTANTARRAY, TypeKind.INCOMPLETEARRAY, TypeKind.VARIABLEARRAY)
+_FLOATING = (TypeKind.FLOAT, TypeKind.DOUBLE, TypeKind.LONGDOUBLE)
 _QUALIFIERS = re.compile(r"^(?:const |volatile )+(?=[^*]*$|.*>$)|(?:const|volatile| )+$")
 # Unnamed types are spelled with their position, which an edit moves.
 _POSITION = re.compile(r":\d+:\d+\)")
@@ -31,6 +32,10 @@ def is_array(type_: Type) -> bool:
 
 def is_pointer(type_: Type) -> bool:
     return bool(type_.get_canonical().kind == TypeKind.POINTER)
+
+
+def is_floating(type_: Type) -> bool:
+    return type_.get_canonical().kind in _FLOATING
 
 
 def is_void(type_: Type) -> bool:

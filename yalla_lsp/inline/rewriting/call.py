@@ -24,6 +24,7 @@ _TEMPLATES = (
 )
 _COMMENT = re.compile(r"//[^\r\n]*|/\*.*?\*/", re.DOTALL)
 _NO_CALL = "there is no call here"
+_IN_FIELD = "it is in a member's declaration, and not in a function"
 _FROM_MACRO = "a macro writes part of the call"
 
 
@@ -77,15 +78,16 @@ def enclosing_definition(program: Program, offset: int) -> Node:
     places = (unit.get_location(unit.spelling, o) for o in (offset, source.text.find("(", offset)))
     cursors = (Cursor.from_location(unit, place) for place in places)
     scope = next((c for c in cursors if c is not None and not c.kind.is_reference()), None)
-    outermost = None
+    outermost, is_in_field = None, False
     while scope is not None and not (scope.kind.is_translation_unit() or scope.kind.is_invalid()):
         if scope.kind in _TEMPLATES:
             raise NotInlinableError(obstacles.IN_TEMPLATE)
+        is_in_field = is_in_field or scope.kind == CursorKind.FIELD_DECL
         if scope.kind.value in kinds.FUNCTIONS or scope.kind == CursorKind.VAR_DECL:
             outermost = scope
         scope = scope.semantic_parent
     if outermost is None:
-        raise NotInlinableError(_NO_CALL)
+        raise NotInlinableError(_IN_FIELD if is_in_field else _NO_CALL)
     return read_tree(outermost, source)
 
 

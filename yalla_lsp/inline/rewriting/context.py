@@ -15,7 +15,7 @@ from yalla_lsp.inline import declarations, types
 from yalla_lsp.inline.rewriting import expressions
 from yalla_lsp.inline.rewriting.call import Call
 from yalla_lsp.inline.rewriting.effects import Analysis, Effects
-from yalla_lsp.inline.rewriting.model import Draft, Shape
+from yalla_lsp.inline.rewriting.model import Dialect, Draft, Shape
 from yalla_lsp.inline.rewriting.printer import Printer, block_comment
 from yalla_lsp.inline.rewriting.shapes import Shaper
 from yalla_lsp.inline.rewriting.tokens import Token, tokens
@@ -34,14 +34,15 @@ _PLAIN = frozenset(
 _TAKING_VALUES = (_PLAIN - {kinds.CONDITIONAL, kinds.IMPLICIT}) | {
     *(kinds.VARIABLE, kinds.RETURN, kinds.IF, kinds.WHILE, kinds.FOR, kinds.SWITCH)
 }
+_FUSING = ("+", "-", "*", "+=", "-=")
 _NOT_EVALUATED = frozenset({"constexpr", "decltype"})
 
 
 class Context:
-    def __init__(self, call: Call, orders_shifts: bool) -> None:
+    def __init__(self, call: Call, dialect: Dialect) -> None:
         self.call = call
         self.analysis = Analysis(call.callee.program)
-        self._orders_shifts = orders_shifts
+        self.dialect = dialect
         self._tokens = tokens(call.caller.source.text, *call.caller.span)
         self._path = [call.node]  # up to the full expression
         while (parent := self._path[-1].parent) and _is_operation(parent):
@@ -72,6 +73,13 @@ class Context:
         if user and user.kind == kinds.IMPLICIT:
             return types.bare_identity(user.cursor.type) != types.bare_identity(node.cursor.type)
         return bool(user and user.kind in _TAKING_VALUES and user.operator != ",")
+
+    @property
+    def may_fuse_result(self) -> bool:
+        """Whether the arithmetic around the call could round its result differently."""
+        if not (self.dialect.may_fuse and types.is_floating(self.call.node.cursor.type)):
+            return False
+        return any(outer.operator in _FUSING for outer in self._path)
 
     def allows_in_place(self, effects: Effects) -> bool:
         """A body cannot interleave with the other operands, but an expression can."""
@@ -128,7 +136,7 @@ class Context:
     def _is_ordered(self, operation: Node) -> bool:
         if operation.kind == kinds.CALL:
             operator = operation.children[1].text if len(operation.children) == 3 else ""
-            return self._orders_shifts and operator in ("<<", ">>")
+            return self.dialect.orders_shifts and operator in ("<<", ">>")
         return is_short_circuit(operation) or operation.operator == ","
 
 

@@ -11,17 +11,17 @@ from yalla_lsp.inline.rewriting import shapes
 from yalla_lsp.inline.rewriting.call import enclosing_definition, find_call
 from yalla_lsp.inline.rewriting.context import Context
 from yalla_lsp.inline.rewriting.flat import flat_drafts
-from yalla_lsp.inline.rewriting.model import Draft
+from yalla_lsp.inline.rewriting.model import Dialect, Draft
 from yalla_lsp.inline.rewriting.spelling import Speller
 from yalla_lsp.inline.rewriting.wrapped import wrapped_drafts
 
 
-def draft(offset: int, orders_shifts: bool, unit: TranslationUnit) -> list[Draft]:
+def draft(offset: int, dialect: Dialect, unit: TranslationUnit) -> list[Draft]:
     """Best first. Each form is tried with the callee's own spelling, then with qualified names."""
     if error := declarations.first_error(unit):
         raise NotInlinableError(f"the file does not compile: {error.format()}")
     call = find_call(unit, offset)
-    context = Context(call, orders_shifts)
+    context = Context(call, dialect)
     spellers = [Speller(call, qualifies) for qualifies in (False, True)]
     drafts = list(flat_drafts(spellers, context))
     try:

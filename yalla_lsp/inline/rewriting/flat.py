@@ -38,7 +38,10 @@ def flat_drafts(spellers: list[Speller], context: Context) -> Iterator[Draft]:
     variants = []
     for speller in spellers:
         passed = [passed_object(speller, context.analysis)] if call.has_object else []
-        variants.append((speller, passed + passed_arguments(speller, context.analysis)))
+        passed += passed_arguments(speller, context.analysis)
+        if context.dialect.may_fuse:
+            passed = [_bound(each) if _may_round_otherwise(each) else each for each in passed]
+        variants.append((speller, passed))
     # A variable keeps what the argument itself may lack, such as the parameter's `const`.
     variants += [(speller, [*map(_bound, passed)]) for speller, passed in variants]
     return filter(None, (_Flat(speller, passed, context).draft() for speller, passed in variants))
@@ -46,6 +49,15 @@ def flat_drafts(spellers: list[Speller], context: Context) -> Iterator[Draft]:
 
 def _bound(passed: Passed) -> Passed:
     return dataclasses.replace(passed, substitute=None) if passed.node else passed
+
+
+def _may_round_otherwise(passed: Passed) -> bool:
+    """Among the body's arithmetic, a product would be fused, and a constant folded instead."""
+    if not (passed.node and passed.parameter):
+        return False
+    value = passed.node.unwrapped()
+    is_variable = expressions.is_place(value) and not value.cursor.type.is_const_qualified()
+    return types.is_floating(types.referent(passed.parameter.cursor.type)) and not is_variable
 
 
 class _Flat:
@@ -92,6 +104,7 @@ class _Flat:
             all(node is self._return for node in returns)
             and not (is_guarded and self._analysis.of_function(callee).may_throw)
             and not self._context.may_deduce_from_spelling
+            and not self._context.may_fuse_result
             # The order of arguments is the compiler's choice, which statements would take from it.
             and all(a.effects.commutes_with(b.effects) for a, b in combinations(self._passed, 2))
             and all(map(self._can_bind, self._bound))

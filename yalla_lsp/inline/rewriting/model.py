@@ -20,6 +20,14 @@ Shape = list[Item]
 
 
 @dataclass(frozen=True)
+class Dialect:
+    """What the compile command changes about how an expression is evaluated."""
+
+    orders_shifts: bool  # `a << b` evaluates `a` first
+    may_fuse: bool  # within one expression, `a * b + c` may be rounded once and not twice
+
+
+@dataclass(frozen=True)
 class Draft:
     edits: tuple[Edit, ...]
     anchor: int  # an offset before the edits, in the function that they change

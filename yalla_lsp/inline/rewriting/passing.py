@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 from clang.cindex import Type
 
 from yalla_lsp.flow import kinds
+from yalla_lsp.flow.frequency import is_short_circuit
 from yalla_lsp.flow.tree import Node
 from yalla_lsp.inline import types
 from yalla_lsp.inline.rewriting import expressions, lifetimes, shapes
@@ -16,6 +18,9 @@ from yalla_lsp.inline.rewriting.model import Shape
 from yalla_lsp.inline.rewriting.printer import Expression
 from yalla_lsp.inline.rewriting.spelling import Speller, object_name
 from yalla_lsp.inline.rewriting.tokens import as_written
+
+_PARTIAL = ("/", "%", "<<", ">>", "/=", "%=", "<<=", ">>=")  # undefined for some right operands
+_BRANCHING = (kinds.IF, kinds.SWITCH, *kinds.LOOPS)
 
 
 @dataclass(frozen=True)
@@ -128,6 +133,8 @@ def _may_move(
     """Whether evaluating `value` at each use does what evaluating it first did, as cheaply."""
     if effects.writes or not effects.commutes_with(analysis.of_function(speller.call.callee)):
         return False
+    if value.constant is not None and any(map(_is_guarded_operand, uses)):
+        return False
     if value.kind in expressions.LITERALS:
         return True
     if value.kind in (kinds.NAME, kinds.THIS) or expressions.is_fixed_place(value):
@@ -135,3 +142,14 @@ def _may_move(
     if lifetimes.may_dangle(value):  # at the use, its temporaries would end sooner
         return False
     return len(uses) == 1 and not any(outer.kind in kinds.LOOPS for outer in uses[0].ancestors())
+
+
+def _is_guarded_operand(use: Node) -> bool:
+    """A constant there may draw a warning, as in `0 ? a / 0 : a`, which `-Werror` makes fatal."""
+    path = [use, *use.ancestors()]
+    is_checked = any(
+        (outer.kind == expressions.SUBSCRIPT or outer.operator in _PARTIAL)
+        and inner is outer.children[-1]
+        for inner, outer in pairwise(path)
+    )
+    return is_checked and any(node.kind in _BRANCHING or is_short_circuit(node) for node in path)

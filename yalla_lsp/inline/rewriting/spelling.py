@@ -150,7 +150,7 @@ def _qualifier(named: Cursor, hidden: set[str]) -> str:
 
 
 def _template_arguments(function: Cursor) -> dict[str, Expression]:
-    """Types and integers. What this leaves out or gets wrong shows when the result is parsed."""
+    """Types, integers and booleans. What this leaves out shows when the result is parsed."""
     found = {}
     for instance in (*declarations.scopes(function), function):
         template = instance.specialized_template
@@ -160,7 +160,10 @@ def _template_arguments(function: Cursor) -> dict[str, Expression]:
             if parameter.kind == CursorKind.TEMPLATE_TYPE_PARAMETER:
                 spelled = _spelled(instance.get_template_argument_type(index), function)
                 found[parameter.spelling] = Expression(spelled)
-            elif (suffix := _SUFFIXES.get(parameter.type.get_canonical().kind)) is not None:
+            elif (kind := parameter.type.get_canonical().kind) == TypeKind.BOOL:
+                is_true = instance.get_template_argument_value(index)
+                found[parameter.spelling] = Expression("true" if is_true else "false")
+            elif (suffix := _SUFFIXES.get(kind)) is not None:
                 value = instance.get_template_argument_value(index)
                 found[parameter.spelling] = Expression(f"{value}{suffix}", value >= 0)
     return found
