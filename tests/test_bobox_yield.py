@@ -239,6 +239,21 @@ def test_a_counter_hides_no_name_that_a_macro_uses():
     assert "yield_rounds2" in check("$for (int i = 0; i < 1000; ++i) ADD;", before=before)
 
 
+@pytest.mark.parametrize("base", ["task", "fiber_holder"])
+def test_any_of_bobox_s_bases_may_declare_its_methods(base, tmp_path):
+    header = tmp_path / "bobox_other.hpp"
+    header.write_text(
+        f"namespace bobox {{ struct {base} {{ void yield(), suspend(), resume(); }};"
+        f"struct basic_box : {base} {{ virtual void sync_body(); }}; }}"
+    )
+    body = "half(); yield(); half(); suspend(); half(); half(); resume(); half();"
+    text = f'#include "{header}"\nvoid work();\n{HALF}struct a : bobox::basic_box {{ void sync_body() {{ {body} }} }};'
+    expected = (
+        "half(); yield(); half(); yield(); suspend(); half(); half(); resume(); yield(); half();"
+    )
+    assert expected in fixed(text)
+
+
 def test_only_bodies_get_yields():
     long = "{ half(); half(); }"
     check(

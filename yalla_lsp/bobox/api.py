@@ -5,7 +5,9 @@ import re
 NAMESPACE = "bobox"
 BASE = "bobox::basic_box"
 STREAM = "input_stream"
-CLASSES = frozenset({"basic_box", "box", "envelope", "column", "generic_distinctizer", STREAM})
+CLASSES = frozenset(
+    {"basic_box", "box", "task", "envelope", "column", "generic_distinctizer", STREAM}
+)
 
 INIT = "init_impl"
 SYNC_BODIES = ("sync_body", "sync_mach_etwas")

@@ -148,10 +148,10 @@ class BoxFinder:
         return None
 
 
-def _is_built_in(box: Cursor, source: Source) -> bool:
-    """One of the boxes that come with Bobox."""
+def _is_built_in(declaration: Cursor, source: Source) -> bool:
+    """Whether it comes with Bobox. Users put their own boxes in its namespace too."""
     is_in_its_header = os.path.basename(source.path).startswith(f"{api.NAMESPACE}_")
-    return is_in_its_header and qualified_name(box).startswith(f"{api.NAMESPACE}::")
+    return is_in_its_header and qualified_name(declaration).startswith(f"{api.NAMESPACE}::")
 
 
 def _written_definition(program: Program, cursor: Cursor) -> Cursor | None:
@@ -166,7 +166,11 @@ def _written_definition(program: Program, cursor: Cursor) -> Cursor | None:
 
 def is_bobox(function: Function) -> bool:
     """Whether it is Bobox's own, or made by one of its list macros."""
-    return bool(_BOBOX_MEMBER.search(function.qualified_name)) or is_port(function)
+    if _BOBOX_MEMBER.search(function.qualified_name) or is_port(function):
+        return True
+    # Which of a box's bases declares each method is not public.
+    cursor = function.cursor
+    return function.name in api.METHODS and _is_built_in(cursor, function.program.source_of(cursor))
 
 
 def is_port(function: Function) -> bool:
