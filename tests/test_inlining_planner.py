@@ -211,6 +211,16 @@ def test_naive_does_not_depend_on_the_order_of_independent_visits(seed):
     assert outcomes[0] == outcomes[1] == outcomes[2]
 
 
+@both
+@pytest.mark.parametrize("spread", [0, 0.1])
+def test_a_tight_budget_is_still_spent(algorithm, spread):
+    callers = [function(f"c{i}", 10, time=2000) for i in range(500)]
+    calls = [call(f"c{i}", "f", 10 + spread * i) for i in range(500)]
+    options = Options(algorithm, unit_growth=10, unit_floor=0)
+    made = plan(graph(function("f", 26, time=30), *callers, *calls), options)
+    assert made.after.size - made.before.size == 500
+
+
 @given(st.integers(0, 2**32), st.sampled_from(Algorithm))
 def test_a_plan_keeps_its_promises(seed, algorithm):
     problem, options = random_problem(seed, algorithm)

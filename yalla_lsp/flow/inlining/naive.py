@@ -7,10 +7,8 @@ may be visited in any order, or at once.
 
 from __future__ import annotations
 
-import itertools
 import math
 from collections import Counter, deque
-from operator import itemgetter
 
 from yalla_lsp.flow.inlining import rules
 from yalla_lsp.flow.inlining.unit import Body, Edge, Unit
@@ -43,19 +41,18 @@ class Round:
         room = max(cap - unit.size, 0)
         edges = (edge for body in self._overall for edge in body.calls)
         ranked = [(self._badness(e), e) for e in edges if self._is_accepted(e, room)]
-        ranked.sort(key=itemgetter(0))
-        self._threshold = math.inf
+        # Names settle a tie, since the order of the visits must not.
+        ranked.sort(key=lambda pair: (pair[0], pair[1].caller.function.name))
+        is_all = share == 1 or not ranked
+        self._threshold = math.inf if is_all else ranked[math.ceil(share * len(ranked)) - 1][0]
         claims: Counter[Body] = Counter()
-        claimed = admitted = 0
-        # Calls that tie are admitted together, since nothing but order could separate them.
-        for badness, tied in itertools.groupby(ranked, key=itemgetter(0)):
-            for _, edge in tied:
-                claims[edge.caller] += max(edge.growth, 0)
-                claimed += max(edge.growth, 0)
-                admitted += 1
-            if claimed >= room or (share < 1 and admitted >= share * len(ranked)):
-                self._threshold = badness
-                break
+        claimed = 0
+        for badness, edge in ranked:
+            growth = max(edge.growth, 0)
+            # A claim is met in full or not at all: part of one would inline nothing.
+            if badness <= self._threshold and claimed + growth <= room:
+                claims[edge.caller] += growth
+                claimed += growth
         # Each caller's share of the room.
         self.claimants = {body: room * claim // (claimed or 1) for body, claim in claims.items()}
 
