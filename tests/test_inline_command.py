@@ -126,6 +126,11 @@ def test_the_table_can_show_only_what_loops_pay_for(project):
         ["18:18", "sum", "big"],
     ]
     assert rows[2].endswith("the body is not in this translation unit")
+    assert rows[-1].startswith("Hot calls in loops that stay out of line: 4. ")
+
+
+def test_a_file_named_twice_is_planned_once(project):
+    assert project.run("yalla", "inline", "main.cpp", "./main.cpp").stdout.count("plan for") == 1
 
 
 def test_headers_are_listed_on_request(project):
@@ -186,7 +191,9 @@ def test_one_call_is_shown_as_a_diff_or_written(project):
         (["gone.cpp"], "gone.cpp: No such file"),
         (["main.cpp", "--rounds", "0"], "must be a whole number from 1"),
         (["main.cpp", "--call", "16"], "a line and a column"),
-        (["main.cpp", "--call", "99:1"], "has no column 1 in line 99"),
+        (["main.cpp", "--call", "99:1"], "has no line 99"),
+        (["main.cpp", "--call", "1:999"], "has no column 999 in line 1"),
+        ([".", "--call", "1:1"], "--call needs one file"),
         (["main.cpp", "--call", "16:18"], "the body of elsewhere is not in this translation unit"),
         (["main.cpp", "--call", "14:32"], "size belongs to a library"),
         (["main.cpp", "--write"], "--write needs --call"),

@@ -32,7 +32,8 @@ def inline(options: Namespace) -> int:
         if options.call:
             _inline_call(worker, options)
             return 0
-        commands = [c for path in options.paths or [Path()] for c in _commands(path, options)]
+        named = (c for path in options.paths or [Path()] for c in _commands(path, options))
+        commands = list({os.path.realpath(c.source_path): c for c in named}.values())
         plans = []
         for command in commands:
             try:
@@ -79,24 +80,27 @@ def _plan(worker: Worker, command: CompileCommand, options: Namespace) -> FilePl
         load_settings(Path(path)).inline, **{k: v for k, v in given.items() if v is not None}
     )
     request = actions.request_for(command, settings, Algorithm(options.algorithm))
-    request = dataclasses.replace(request, lists_headers=options.headers)
+    request = dataclasses.replace(
+        request, lists_headers=options.headers, lists_only_missed=options.missed
+    )
     plan = actions.plan_file(worker, command, read_text(path), request)
     worker.forget(path)
     if plan.first_error:
         raise YallaError(plan.first_error)
     for name in plan.unread:
         print(f"yalla: {command.source}: {name} nests too deeply to be planned", file=sys.stderr)
-    shown = tuple(call for call in plan.calls if call.is_missed or not options.missed)
-    return dataclasses.replace(plan, calls=shown)
+    return plan
 
 
 def _inline_call(worker: Worker, options: Namespace) -> None:
-    if len(options.paths) != 1:
+    if len(options.paths) != 1 or options.paths[0].is_dir():
         raise YallaError("--call needs one file")
     (path,), (line, column) = options.paths, options.call
     text = read_text(path)
     lines = io.StringIO(text, newline="\n").readlines()
-    if line > len(lines) or column > len(lines[line - 1]):
+    if line > len(lines):
+        raise YallaError(f"{path} has no line {line}")
+    if column > len(lines[line - 1]):
         raise YallaError(f"{path} has no column {column} in line {line}")
     offset = sum(map(len, lines[: line - 1])) + column - 1
     command = database.find_command(path, options.build, options.flags)

@@ -28,9 +28,12 @@ def _table_of(plan: FilePlan) -> Iterator[str]:
         for row in rows:
             cells = zip(row, "<<<>><<", widths, strict=True)
             yield "  ".join(f"{cell:{side}{width}}" for cell, side, width in cells).rstrip()
+    if request.lists_only_missed:
+        count = f"Hot calls in loops that stay out of line: {len(plan.calls)}"
+    else:
+        count = f"{sum(call.inline for call in plan.calls)} of {len(plan.calls)} calls inlined"
     yield (
-        f"{sum(call.inline for call in plan.calls)} of {len(plan.calls)} calls inlined. "
-        f"Estimated size {_change(before.size, after.size)}, "
+        f"{count}. Estimated size {_change(before.size, after.size)}, "
         f"time {_change(before.time, after.time)}."
     )
 

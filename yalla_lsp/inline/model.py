@@ -22,6 +22,7 @@ class Request:
     is_level_assumed: bool
     interposes: bool  # exported functions may be replaced when the program is loaded
     lists_headers: bool = False
+    lists_only_missed: bool = False
 
 
 @dataclass(frozen=True)

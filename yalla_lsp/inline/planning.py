@@ -36,6 +36,7 @@ def plan_unit(request: Request, unit: TranslationUnit) -> FilePlan:
     namer = functools.cache(declarations.name)
     obstacles = Obstacles(program)
     calls = [_planned(c, made.decisions[c.index], namer, obstacles) for c in found.listed]
+    calls = [call for call in calls if call.is_missed or not request.lists_only_missed]
     path = os.path.normpath(unit.spelling)
     calls.sort(key=lambda call: (call.place.path != path, call.place.path, call.place.name_span))
     error = declarations.first_error(unit)
