@@ -21,6 +21,8 @@ listed = tomllib.loads((HERE / "programs.toml").read_text())["program"]
 programs = [Program(**fields) for fields in listed if re.search(options.only, fields["name"])]
 results = []
 for compiler, level, program in itertools.product(options.compilers, options.levels, programs):
+    if level == "0" and program.source.startswith("loops/"):  # they are there for their run time
+        continue
     print(f"{program.name}, {compiler} -O{level}", file=sys.stderr)
     with tempfile.TemporaryDirectory() as folder:
         results.append(Bench(program, compiler, f"-O{level}", Path(folder)).measure())
