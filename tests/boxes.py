@@ -19,7 +19,6 @@ EXAMPLE = REPOSITORY / "examples/bobox"
 STAND_IN = EXAMPLE / "stand_in"
 FLAGS = ["-std=c++17", f"-I{STAND_IN}"]
 PRELUDE = """\
-#include <atomic>
 #include <cerrno>
 #include <mutex>
 #include "bobox_basic_box.hpp"

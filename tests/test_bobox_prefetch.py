@@ -3,8 +3,9 @@
 # ruff: noqa: E501 (a case reads best on one line)
 import pytest
 
-from tests.boxes import DEFAULTS, PRELUDE, analyze, box, expand, fixed
+from tests.boxes import DEFAULTS, PRELUDE, analyze, applied, box, expand, fixed
 from yalla_lsp.project.settings import PrefetchSettings, SearchSettings, Settings
+from yalla_lsp.rewrite.silence import silencing
 
 
 def offered(text, settings=DEFAULTS):
@@ -62,6 +63,8 @@ BODIES = {
     "(void)sizeof(pop(left));": "",
     "decltype(pop(left)) e; (void)typeid(pop(right));": "",
     "auto e = pop(left) ?: pop(right);": "left",
+    "if constexpr (sizeof(char) == 1) pop(left); else pop(right);": "left",
+    "if constexpr (!(1 < 2) || false) pop(left); else pop(right);": "right",
     # Early exits
     "if (pop(left)->is_poisoned()) { pill(); return; } pop(right);": "left right?",
     "if (flag()) throw 1; pop(left);": "left?",
@@ -97,6 +100,8 @@ BODIES = {
     "int at = 0; [&] { ++at; }(); if (at == 0) pop(left);": "",
     "static int runs = 0; if (runs == 0) pop(left);": "",
     "bobox::envelope_ptr_type e; if (!e || flag()) e = pop(left);": "left",
+    "bobox::envelope_ptr_type e; if (e == nullptr) e = pop(left);": "left",
+    "bobox::envelope_ptr_type e; if (e != nullptr) e = pop(left);": "",
     # Cycles
     "send(); pop(left);": "",
     "pop(left); send(); pop(right);": "left",
@@ -360,6 +365,13 @@ def test_a_comment_silences_one_finding():
     assert offered(box("pop(left); // yalla: ignore bobox-prefetch\npop(right);")) == "right"
     assert offered(box("pop(left); // yalla: ignore bobox-prefetch since it loops")) == ""
     assert offered(box("pop(left); // yalla: ignore bobox-yield")) == "left"
+
+
+def test_a_silencing_comment_stays_out_of_a_raw_string():
+    text = box('const char* s = R"(a\nb)"; pop(left);')
+    result = applied(text, [silencing(text, analyze(text).findings[0])])
+    assert 'R"(a\n        b)";' in result
+    assert offered(result) == ""
 
 
 def test_names_outside_ascii():

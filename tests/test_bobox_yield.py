@@ -185,9 +185,12 @@ def test_a_rare_long_path_costs_the_usual_one_no_yield():
             "struct gate { void in() { m.lock(); } void out() { m.unlock(); } std::mutex m; } a, b;",
             "a.in(); b.in(); a.out(); HALF; HALF; b.out(); $HALF;",
         ),
-        ("std::atomic<bool> busy;", "while (busy.exchange(true)) {} HALF; HALF; busy = false;"),
         (
-            "std::atomic<int> busy;",
+            "#include <atomic>\nstd::atomic<bool> busy;",
+            "while (busy.exchange(true)) {} HALF; HALF; busy = false;",
+        ),
+        (
+            "#include <atomic>\nstd::atomic<int> busy;",
             "for (int n = 0; !busy.compare_exchange_weak(n, 1); n = 0) {} HALF; HALF;",
         ),
         ("struct { void resume() {} } timer;", "suspend(); timer.resume(); HALF; HALF; resume();"),
@@ -200,7 +203,10 @@ def test_a_rare_long_path_costs_the_usual_one_no_yield():
         ),
         # Not locks
         ("", "{ std::unique_lock held(mutex, std::defer_lock); } HALF; $HALF;"),
-        ("std::atomic<int> sum;", "int n = sum; sum.compare_exchange_weak(n, n + 1); HALF; $HALF;"),
+        (
+            "#include <atomic>\nstd::atomic<int> sum;",
+            "int n = sum; sum.compare_exchange_weak(n, n + 1); HALF; $HALF;",
+        ),
         ("struct block { int clock; };", "block b{}; (void)b; HALF; $HALF;"),
         ("std::weak_ptr<int> weak;", "auto strong = weak.lock(); HALF; $HALF;"),
         ("void counted() { std::lock_guard held(mutex); }", "counted(); HALF; $HALF;"),
@@ -227,6 +233,7 @@ def test_safety(before, body):
             "bool async_body(inarc_index_type) override { half(); half(); return true; }",
             "[&] { std::lock_guard held(mutex); async_body(inarc_index_type(0)); }();",
         ),
+        ("struct guard_band { int width; } band;", "HALF; $HALF;"),
         ("std::mutex own; struct spin_lock { void lock(); void unlock(); } spin;", "HALF; $HALF;"),
     ],
 )

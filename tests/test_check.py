@@ -148,8 +148,9 @@ def test_body_and_init_in_different_sources(folder):
         (box("pop(left);"), ["--", "-std=c++17"], "'bobox_basic_box.hpp' file not found"),
         ("", ["missing.cpp"], "missing.cpp: No such file"),
         ("", ["--diff", "--format", "json"], "cannot go with"),
+        ("", ["-p", "missing"], "the build folder missing does not exist"),
     ],
-    ids=["syntax", "flags", "path", "options"],
+    ids=["syntax", "flags", "path", "options", "build"],
 )
 def test_what_cannot_be_checked_exits_with_2(folder, text, arguments, complaint):
     folder.write("box.cpp", text)

@@ -16,6 +16,7 @@ Variable = int | str
 Values = Mapping[Variable, int]
 
 _CHANGING_OPERATORS = ("operator=", "operator+=", "operator-=", "operator++", "operator--")
+_NULL_TESTS = {"operator==": 1, "operator!=": 0}  # of an empty smart pointer
 _NULLABLE = ("shared_ptr<", "unique_ptr<", "optional<", "envelope_ptr_type")
 
 
@@ -88,6 +89,10 @@ def evaluate(node: Node, values: Values) -> int | None:
     if node.kind == kinds.CALL and node.cursor.spelling == "operator bool":
         pointer = node.children[0].operands
         return evaluate(pointer[0], values) if pointer else None
+    if node.kind == kinds.CALL and node.cursor.spelling in _NULL_TESTS and node.operands:
+        is_null = node.operands[-1].unwrapped().kind == kinds.NULL_POINTER
+        is_null = is_null and evaluate(node.operands[0], values) == 0
+        return _NULL_TESTS[node.cursor.spelling] if is_null else None
     operator = node.operator
     if operator == "!":
         value = evaluate(node.children[0], values)

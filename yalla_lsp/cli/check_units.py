@@ -36,6 +36,8 @@ class Selection:
         self.problems: list[str] = []
 
     def add(self, paths: list[Path]) -> None:
+        if self._build and not self._build.is_dir():
+            raise YallaError(f"the build folder {self._build} does not exist")
         named = {os.path.realpath(path): path for path in paths if not path.is_dir()}
         found = {
             os.path.realpath(file): Path(file)

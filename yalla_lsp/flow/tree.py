@@ -159,6 +159,8 @@ def read_tree(cursor: Cursor, source: Source) -> Node:
             is_too_deep = True
             return 0
         owner = open_nodes[-1]
+        if child.statement == wanted and child.kind == owner.kind:
+            return native.RECURSE  # a constant expression, as in `if constexpr`, is visited twice
         node = Node(child, source, owner)
         owner.children.append(node)
         open_nodes.append(node)

@@ -11,6 +11,7 @@ from yalla_lsp.rewrite.layout import Layout
 from yalla_lsp.rewrite.model import Edit, Finding, Fix, encoded
 
 _COMMENT = re.compile(r"(?://|/\*)[ \t]*yalla:[ \t]*ignore[ \t]+([\w-]+)(?:\( *([^ )]+) *\))?")
+_RAW_STRING_END = re.compile(r'\)\w*"')
 
 
 def is_silenced(text: str, offset: int, code: str, subject: str = "") -> bool:
@@ -30,7 +31,9 @@ def is_silenced(text: str, offset: int, code: str, subject: str = "") -> bool:
 def silencing(text: str, finding: Finding) -> Fix:
     layout = Layout(text, 0, len(text))
     line = layout.line_start(finding.start)
-    comment = f"// yalla: ignore {finding.code}" + (finding.subject and f"({finding.subject})")
-    edit = Edit(line, line, layout.indent_at(finding.start) + encoded(comment) + layout.newline)
+    words = encoded(f"yalla: ignore {finding.code}" + (finding.subject and f"({finding.subject})"))
+    edit = Edit(line, line, f"{layout.indent_at(finding.start)}// {words}{layout.newline}")
+    if _RAW_STRING_END.search(text, line, finding.start):  # the line starts inside that string
+        edit = Edit(finding.start, finding.start, f"/* {words} */ ")
     about = f" for {finding.subject}" if finding.subject else ""
     return Fix(f"Silence {finding.code}{about} here", finding.path, (edit,))

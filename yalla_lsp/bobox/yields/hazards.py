@@ -150,8 +150,8 @@ class Hazards:
     def _is_lasting_guard(self, variable: Cursor) -> bool:
         """A mutex of the project's may have a guard's name, but has no destructor to unlock it."""
         kind = variable.type.get_canonical()
-        is_tag = kind.kind == TypeKind.ENUM or variable.location.is_in_system_header  # `adopt_lock`
-        if is_tag or not self.is_guard(kind):
+        is_plain_data = kind.kind not in _INDIRECT and kind.is_pod()  # such as `std::adopt_lock`
+        if is_plain_data or not self.is_guard(kind):
             return False
         members = native.children(native.raw(kind.get_declaration()))
         is_lockable = any(_direction(native.spelling(member)) for member in members)
