@@ -113,6 +113,8 @@ BODIES = {
     "for (int i = 0; i < 2; ++i) send(); pop(left);": "",
     "std::call_once(*new std::once_flag, [&] { send(); }); pop(left);": "",
     "auto emit = [&] { send(); }; pop(left); emit();": "left",
+    "try { work(); pop(left); } catch (...) { send(); pop(left); }": "left?",
+    "try { work(); pop(left); } catch (...) { pill(); }": "left",
     # Streams
     STREAMS + "l.eof();": "left",
     STREAMS + "while (!l.eof() && !r.eof()) work();": "left right?",

@@ -349,3 +349,4 @@ def test_a_lock_taken_in_a_dependent_base_counts():
     )
     assert len(yields(text.replace("ENTER", ""))) == 1
     assert yields(text.replace("ENTER", "this->enter();")) == []
+    assert yields(text.replace("ENTER", "T held(mutex);")) == []

@@ -112,6 +112,8 @@ class _Walk:
         code, loop = step.code, step.loop
         if code and code.unwrapped().kind == kinds.THROW and _is_in_assertion(code):
             return
+        if step.statement.kind == kinds.TRY and _sends_in_handler(frame, step.statement):
+            self._assume("no handler sends before the input is read", step.statement)
         is_test = any(edge.when is not None for edge in step.edges)
         value = values.evaluate(code, state.known) if code and is_test else None
         if code:
@@ -248,6 +250,13 @@ def _guarding_jump(frame: Frame, arm: Node | None) -> Node | None:
     made = set(arm.calls())
     reading = (step for step in frame.effects if frame.kinds_at(step).intersection(READS))
     return None if any(made.intersection(step.calls) for step in reading) else jump
+
+
+def _sends_in_handler(frame: Frame, statement: Node) -> bool:
+    """No edge leads into a handler, so the walk itself does not meet such a send."""
+    made = {call for handler in statement.children[1:] for call in handler.calls()}
+    sending = (step for step in frame.effects if Kind.SEND in frame.kinds_at(step))
+    return any(made.intersection(step.calls) for step in sending)
 
 
 def _is_in_assertion(node: Node) -> bool:

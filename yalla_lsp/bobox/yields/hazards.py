@@ -180,8 +180,10 @@ class Hazards:
             self._variables[kind.data[0]] = self.is_guard(canonical) or (
                 False if is_known else None
             )
-        found = self._variables[kind.data[0]]
-        return bool(_GUARDS & _words(variable.text)) if found is None else found
+        if (found := self._variables[kind.data[0]]) is not None:
+            return found
+        given = " ".join(node.cursor.type.spelling for node in variable.walk())
+        return bool((_GUARDS | {"mutex"}) & _words(f"{variable.text} {given}"))
 
     def is_guard(self, kind: Type) -> bool:
         """By its name, by what its constructors do, or by having a guard among its parts."""
