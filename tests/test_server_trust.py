@@ -1,7 +1,9 @@
 """A folder cannot have the server run its programs. Only the user's own settings can allow it."""
 
 import json
+import os
 import shutil
+from pathlib import Path
 
 import pytest
 
@@ -123,3 +125,33 @@ def test_bad_settings_are_named(folder, settings, text):
     settings.write_text(text)
     with pytest.raises(YallaError, match=r"config\.toml"):
         check(folder, "")
+
+
+async def test_compiler_path_cannot_change_meaning_with_the_working_folder(editor, folder):
+    """The path leads to the system's g++ from the server's folder, but not from the build's."""
+    depth = len(Path.cwd().parts) + len(folder.root.parts)
+    build = folder.root.joinpath(*["d"] * depth)
+    build.mkdir(parents=True)
+    (folder.root / "usr/bin").mkdir(parents=True)
+    shutil.copy(folder.root / "g++", folder.root / "usr/bin")
+    source = str(folder.root / "main.cpp")
+    arguments = [f"/proc/self/cwd/{'../' * depth}usr/bin/g++", f"-I{folder.root}", "-c", source]
+    entry = {"directory": str(build), "file": source, "arguments": arguments}
+    folder.write("compile_commands.json", json.dumps([entry]))
+    uri = await editor.open(folder.root / "main.cpp")
+    await editor.execute("yalla.substitute", uri, "big.hpp")
+    await until(lambda: editor.client.messages)
+    assert not (folder.root / "ran").exists()
+    assert "not run" in editor.errors()[0]
+
+
+def test_inner_project_cannot_vouch_for_the_outer_one(folder, monkeypatch):
+    monkeypatch.setenv("PATH", str(folder.root), prepend=os.pathsep)
+    inner = folder.root / "inner"
+    inner.mkdir()
+    (inner / "compile_flags.txt").touch()
+    command = CompileCommand(["g++", "-c", "main.cpp"], str(inner))
+    with pytest.raises(YallaError, match="may have come with the project"):
+        require_trusted(command, inner / "main.cpp")
+    monkeypatch.setenv("HOME", str(folder.root))  # as when a home folder is kept in Git
+    require_trusted(command, inner / "main.cpp")

@@ -17,11 +17,15 @@ _ROOT_MARKERS = (
 )
 
 
+def is_project(folder: str) -> bool:
+    return any(os.path.exists(f"{folder}/{marker}") for marker in _ROOT_MARKERS)
+
+
 def project_root(directory: str) -> str:
     """The nearest folder at or above `directory` that looks like a project; else itself."""
     start = folder = os.path.realpath(directory)
     while folder != os.sep:
-        if any(os.path.exists(f"{folder}/{marker}") for marker in _ROOT_MARKERS):
+        if is_project(folder):
             return folder
         folder = os.path.dirname(folder)
     return start

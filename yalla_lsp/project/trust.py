@@ -9,7 +9,7 @@ from pathlib import Path
 
 from yalla_lsp.errors import YallaError
 from yalla_lsp.project.command import CompileCommand, Option
-from yalla_lsp.project.files import project_root
+from yalla_lsp.project.files import is_project, project_root
 
 _COMPILER_NAME = re.compile(r"(?:[\w.]+-)*(?:g\+\+|gcc|c\+\+|cc|clang(?:\+\+)?)(?:-[\d.]+)?")
 _HARMLESS_WITH_ANY_VALUE = frozenset(
@@ -43,15 +43,17 @@ def has_trusted_compiler(command: CompileCommand) -> bool:
     """True for a compiler that the user allows, or one on PATH and outside the project."""
     if not (path := command.compiler_path()):
         return False
-    # The folder is resolved but not the file: a compiler finds its parts from where it is called.
-    folder, name = Path(path).parent.resolve(), os.path.basename(path)
-    allowed = (entry.parent.resolve() / entry.name for entry in _listed("trusted_compilers"))
-    if folder / name in allowed:
-        return True
-    on_path = {Path(entry).resolve() for entry in os.get_exec_path() if os.path.isabs(entry)}
-    root = project_root(os.path.dirname(command.source_path))
-    is_installed = folder in on_path and not folder.is_relative_to(root)
-    return is_installed and bool(_COMPILER_NAME.fullmatch(name))
+    # Compared as it is spelled: a link on the way may lead elsewhere once the compiler is run.
+    folder, name = Path(path).parent, Path(path).name
+    for entry in _listed("trusted_compilers"):
+        if name == entry.name and folder in (entry.parent, entry.parent.resolve()):
+            return True
+    on_path = [Path(entry) for entry in os.get_exec_path() if os.path.isabs(entry)]
+    return (
+        any(folder in (entry, entry.resolve()) for entry in on_path)
+        and not folder.resolve().is_relative_to(_outermost_project(command))
+        and bool(_COMPILER_NAME.fullmatch(name))
+    )
 
 
 def require_trusted(command: CompileCommand, opened: Path) -> None:
@@ -72,6 +74,13 @@ def require_trusted(command: CompileCommand, opened: Path) -> None:
             f"the flag {' '.join(doubtful)} could run a program, so the compiler was not run. "
             f"To allow it, add the project to trusted_folders in {settings_path()}"
         )
+
+
+def _outermost_project(command: CompileCommand) -> Path:
+    """A download can make any folder of its own look like a project, but never holds home."""
+    root, home = Path(project_root(os.path.dirname(command.source_path))), Path.home().resolve()
+    around = (folder for folder in root.parents if not home.is_relative_to(folder))
+    return min((folder for folder in around if is_project(str(folder))), default=root)
 
 
 def _is_harmless(option: Option) -> bool:
