@@ -5,7 +5,7 @@ import json
 from lsprotocol import types
 
 from tests.boxes import STAND_IN, box, compiles
-from tests.editor import until
+from tests.editor import Editor, until
 
 LONG_LOOPS = """
 for (int i = 0; i < 45; ++i) work();
@@ -122,3 +122,18 @@ async def test_settings_are_followed_and_their_errors_shown(editor, tmp_path):
     await until(
         lambda: any(".yalla.toml:2: unknown key" in m.message for m in editor.client.messages)
     )
+
+
+async def test_edit_to_an_open_header_names_its_version(client, tmp_path):
+    editor = Editor(client)
+    edits = types.WorkspaceEditClientCapabilities(document_changes=True)
+    workspace = types.WorkspaceClientCapabilities(workspace_edit=edits)
+    await editor.start(types.ClientCapabilities(workspace=workspace))
+    declared = box("").replace("override {\n\n    }", "override;")
+    header = await editor.open(write(tmp_path, "box.hpp", declared))
+    editor.change(header, "// unsaved\n" + declared)
+    body = '#include "box.hpp"\nvoid subject::sync_body() { pop_envelope(inputs::left()); }\n'
+    uri = await editor.open(write(tmp_path, "box.cpp", body))
+
+    [change] = (await editor.actions(uri, 1))["Insert prefetch for left"].edit.document_changes
+    assert (change.text_document.uri, change.text_document.version) == (header, editor.version)

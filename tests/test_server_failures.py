@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import json
 import os
 import random
 import re
@@ -130,6 +131,23 @@ async def test_only_a_user_who_asks_waits_for_a_parse_and_can_cancel(editor, gcc
         asked = asyncio.ensure_future(editor.actions(uri, line))
         os.kill(worker, signal.SIGCONT)
         assert "Insert prefetch for right" in await asked
+
+
+@pytest.mark.parametrize("flag", [17, None, "-I\0", "@pipe"])
+async def test_server_recovers_from_a_broken_database(editor, library, flag):
+    def compile_with(flag):
+        entry = {"directory": ".", "file": "main.cpp", "arguments": ["g++", flag, "main.cpp"]}
+        library.write("compile_commands.json", json.dumps([entry]))
+
+    os.mkfifo(library.root / "pipe")
+    compile_with("-I.")
+    uri = await editor.open(library.root / "main.cpp")
+    compile_with(flag)
+    await until(lambda: not editor.client.diagnostics[uri])
+    compile_with("-I.")
+    await until(lambda: editor.client.diagnostics[uri])
+    assert any(str(library.root) in logged.message for logged in editor.client.log_messages)
+    assert not editor.errors()
 
 
 def resident_megabytes(pid):

@@ -144,6 +144,8 @@ def _expand_response_files(arguments: list[str], directory: str) -> list[str]:
 def _read_response_file(path: str) -> list[str]:
     import shlex
 
+    if os.path.exists(path) and not os.path.isfile(path):  # a pipe or a device may never end
+        raise YallaError(f"the response file {path} is not a regular file")
     try:
         with open(path, "rb") as file:
             return shlex.split(os.fsdecode(file.read()))

@@ -79,7 +79,9 @@ class _Entry:
     def command(self) -> CompileCommand:
         try:
             arguments = shlex.split(self.line) if isinstance(self.line, str) else list(self.line)
-        except ValueError as error:
+            if "\0" in "".join([self.directory, *arguments]):
+                raise ValueError("it has a null character")
+        except (ValueError, TypeError) as error:
             raise YallaError(f"cannot read the compile command of {self.file}: {error}") from None
         return CompileCommand(arguments, os.path.realpath(self.directory))
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping
-from pathlib import Path
 
 from lsprotocol import types
 
@@ -37,12 +36,11 @@ class Files:
             return types.Location(uri=self._uri, range=self._buffer.range(start, end))
         text = self._texts[path]
         if path not in self._buffers:
-            encoding = types.PositionEncodingKind(
-                self._session.workspace.position_encoding or "utf-16"
-            )
-            self._buffers[path] = Buffer(decoded(text), encoding.value)
+            self._buffers[path] = Buffer(decoded(text), self._session.position_encoding)
         start, end = (len(decoded(text[:offset]).encode()) for offset in (start, end))
-        return types.Location(uri=self._uri_of(path), range=self._buffers[path].range(start, end))
+        return types.Location(
+            uri=self._session.uri(path), range=self._buffers[path].range(start, end)
+        )
 
     def edit(self, edits: Mapping[str, tuple[Edit, ...]]) -> types.WorkspaceEdit | None:
         """None if a file has unsaved changes that the parser did not see."""
@@ -56,10 +54,7 @@ class Files:
                 changes.setdefault(place.uri, []).append(change)
         return types.WorkspaceEdit(changes=changes)
 
-    def _uri_of(self, path: str) -> str:
-        return self._session.uri(Path(path).resolve())
-
     def _current(self, path: str) -> str:
-        if self._session.is_open(uri := self._uri_of(path)):
+        if self._session.is_open(uri := self._session.uri(path)):
             return self._session.buffer(uri).text
         return read_text(path) if os.path.isfile(path) else ""

@@ -30,8 +30,8 @@ def register(session: Session) -> None:
         if session.is_outdated(uri, buffer):
             return []
         for action in offered:
-            if action.edit and action.edit.changes and action.edit.changes.keys() == {uri}:
-                action.edit = session.workspace_edit(uri, buffer, action.edit.changes[uri])
+            if action.edit and action.edit.changes:
+                action.edit = session.workspace_edit(action.edit.changes)
         return [a for a in offered if not only or any((a.kind or "").startswith(k) for k in only)]
 
 

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import asyncio
+import contextlib
 import logging
 import os
 import threading
 from collections import deque
-from collections.abc import Callable, Coroutine, Iterable, Sequence
+from collections.abc import Callable, Coroutine, Iterable, Iterator, Mapping, Sequence
 from importlib.metadata import version
 from pathlib import Path
 from typing import TypeVar
@@ -64,6 +65,10 @@ class Session(LanguageServer):
         self._reported: deque[str] = deque(maxlen=256)
         self._tasks: set[asyncio.Task[None]] = set()
 
+    @property
+    def position_encoding(self) -> str:
+        return types.PositionEncodingKind(self.workspace.position_encoding or "utf-16").value
+
     def supports(self, capability: str) -> bool:
         """`capability` is a dotted path, such as `window.show_document.support`."""
         found: object = self.client_capabilities
@@ -76,11 +81,12 @@ class Session(LanguageServer):
             raise YallaError("save the file first")
         return Path(os.path.normpath(path))
 
-    def uri(self, path: Path) -> str:
+    def uri(self, path: str | Path) -> str:
         """As the editor spells it, if the file is open."""
-        uris = [document.uri for document in self.workspace.text_documents.values()]
-        opened = (uri for uri in uris if uri.startswith("file:"))
-        return next((uri for uri in opened if self.path(uri).resolve() == path), path.as_uri())
+        real = Path(path).resolve()
+        documents = list(self.workspace.text_documents.values())  # the event loop may add one
+        opened = (document.uri for document in documents if document.uri.startswith("file:"))
+        return next((uri for uri in opened if self.path(uri).resolve() == real), real.as_uri())
 
     def compile_command(self, uri: str) -> CompileCommand:
         path = self.path(uri)
@@ -101,13 +107,15 @@ class Session(LanguageServer):
     def buffer(self, uri: str) -> Buffer:
         """The same object for as long as the document stays the same."""
         document = self.workspace.get_text_document(uri)
-        encoding = types.PositionEncodingKind(self.workspace.position_encoding or "utf-16").value
-        if document.version is None:
+        # Each is read once, as the event loop may apply an edit between two reads.
+        version, encoding = document.version, self.position_encoding
+        if version is None:
             return Buffer(self.path(uri).read_bytes().decode("utf-8-sig", "replace"), encoding)
+        source = document.source
         text, buffer = self._buffers.get(uri, ("", None))
-        if buffer is None or (text, buffer.version) != (document.source, document.version):
-            buffer = Buffer(document.source, encoding, document.version)
-            self._buffers[uri] = (document.source, buffer)
+        if buffer is None or (text, buffer.version) != (source, version):
+            buffer = Buffer(source, encoding, version)
+            self._buffers[uri] = (source, buffer)
         return buffer
 
     def is_outdated(self, uri: str, buffer: Buffer) -> bool:
@@ -126,16 +134,11 @@ class Session(LanguageServer):
         if self._is_news(message):
             self.tell(message, types.MessageType.Warning)
 
-    async def gather_from(
-        self, feature: Provider[Request, Result], buffer: Buffer, request: Request
-    ) -> list[Result]:
-        """A feature that fails costs only its own results. If cancelled, its parses are dropped."""
-        abandoned.set(given_up := threading.Event())
+    @contextlib.contextmanager
+    def containing_failures(self) -> Iterator[None]:
+        """A feature that fails costs only its own results."""
         try:
-            return await asyncio.to_thread(feature, buffer, request)
-        except asyncio.CancelledError:
-            given_up.set()
-            raise
+            yield
         except AbandonedError:
             pass
         except ParserError as error:
@@ -145,6 +148,18 @@ class Session(LanguageServer):
                 self.log(str(error))
         except Exception:
             logger.exception("a feature failed")
+
+    async def gather_from(
+        self, feature: Provider[Request, Result], buffer: Buffer, request: Request
+    ) -> list[Result]:
+        """If cancelled, the feature's parses are dropped."""
+        abandoned.set(given_up := threading.Event())
+        with self.containing_failures():
+            try:
+                return await asyncio.to_thread(feature, buffer, request)
+            except asyncio.CancelledError:
+                given_up.set()
+                raise
         return []
 
     async def gather_all(
@@ -178,14 +193,21 @@ class Session(LanguageServer):
         return await progress.run(self, _without_links(title), work)
 
     def workspace_edit(
-        self, uri: str, buffer: Buffer, changes: Sequence[types.TextEdit]
+        self, changes: Mapping[str, Sequence[types.TextEdit]]
     ) -> types.WorkspaceEdit:
-        """Names the version where the client understands that, so that it can refuse a late one."""
+        """Names the versions where the client takes them, so that it can refuse a late edit."""
         if not self.supports("workspace.workspace_edit.document_changes"):
-            return types.WorkspaceEdit(changes={uri: changes})
-        document = types.OptionalVersionedTextDocumentIdentifier(uri=uri, version=buffer.version)
+            return types.WorkspaceEdit(changes=changes)
+
+        def identifier(uri: str) -> types.OptionalVersionedTextDocumentIdentifier:
+            version = self.workspace.get_text_document(uri).version
+            return types.OptionalVersionedTextDocumentIdentifier(uri=uri, version=version)
+
         return types.WorkspaceEdit(
-            document_changes=[types.TextDocumentEdit(text_document=document, edits=changes)]
+            document_changes=[
+                types.TextDocumentEdit(text_document=identifier(uri), edits=edits)
+                for uri, edits in changes.items()
+            ]
         )
 
     async def apply_edits(
@@ -201,7 +223,7 @@ class Session(LanguageServer):
             return True
         if self.is_outdated(uri, buffer):
             raise YallaError("the file changed in the meantime, so it was not edited; try again")
-        edit = self.workspace_edit(uri, buffer, changes)
+        edit = self.workspace_edit({uri: changes})
         parameters = types.ApplyWorkspaceEditParams(label=label, edit=edit)
         return bool((await self.workspace_apply_edit_async(parameters)).applied)
 

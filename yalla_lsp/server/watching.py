@@ -6,6 +6,7 @@ The disk is polled, since Neovim and some others do not watch files for a server
 from __future__ import annotations
 
 import asyncio
+import itertools
 import os
 from concurrent.futures import ThreadPoolExecutor
 
@@ -62,18 +63,16 @@ def register(session: Session, diagnostics: Diagnostics) -> None:
 
 
 async def _poll(session: Session, diagnostics: Diagnostics) -> None:
-    def find_stale(uris: list[str]) -> set[str]:
-        return {uri for uri in uris for is_stale in session.staleness_tests if is_stale(uri)}
-
     while True:
         # A new pool lets the last one's idle threads end. Each pins memory that it has freed.
         asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(_THREADS))
         release_freed_memory()
         await asyncio.sleep(POLL_SECONDS)
-        stale = await asyncio.to_thread(find_stale, diagnostics.documents)
-        for uri in stale.intersection(diagnostics.documents):
-            session.has_news.set()
-            diagnostics.check(uri)
+        for uri, is_stale in itertools.product(diagnostics.documents, session.staleness_tests):
+            with session.containing_failures():
+                if await asyncio.to_thread(is_stale, uri) and session.is_open(uri):
+                    session.has_news.set()
+                    diagnostics.check(uri)
 
 
 def _configuration(session: Session, uri: str) -> object:
