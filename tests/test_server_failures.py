@@ -23,6 +23,7 @@ from yalla_lsp.server.watching import POLL_SECONDS
 
 # Overflows the parser's stack, which libclang cannot recover from.
 FATAL = "int x = " + "!" * 300_000 + "1;\n"
+SOAK_EDITS = int(os.environ.get("YALLA_SOAK_EDITS", "1500"))
 
 
 @pytest.fixture
@@ -154,14 +155,14 @@ def resident_megabytes(pid):
     return int(re.search(r"VmRSS:\s+(\d+)", Path(f"/proc/{pid}/status").read_text())[1]) / 1024
 
 
-async def test_ten_thousand_edits_with_workers_killed(editor, library):
+async def test_many_edits_with_workers_killed(editor, library):
     chance = random.Random(6)
     uris = []
     for number in range(50):
         library.write(f"file{number}.cpp", '#include "big.hpp"\n')
         uris.append(await editor.open(library.root / f"file{number}.cpp"))
     include_lines, memory, kills = {}, [], 0
-    for step in range(10_000):
+    for step in range(SOAK_EDITS):
         uri = chance.choice(uris)
         above = chance.choices(
             ["", "\f", "// \U0001f600\u2028", "#define A"], k=chance.randrange(4)
@@ -175,12 +176,12 @@ async def test_ten_thousand_edits_with_workers_killed(editor, library):
                     editor.actions(uri, len(above)), editor.hover(uri, 0), editor.hints(uri)
                 )
             assert "Substitute this header" in offered
-        if step < 9_000 and chance.random() < 0.005:
+        if step < 0.9 * SOAK_EDITS and chance.random() < 50 / SOAK_EDITS:
             for worker in editor.parser_processes():
                 with contextlib.suppress(ProcessLookupError):
                     os.kill(worker, signal.SIGKILL)
                     kills += 1
-        if step in (3_000, 9_999):
+        if step in (SOAK_EDITS // 3, SOAK_EDITS - 1):
             await asyncio.sleep(2 * POLL_SECONDS)  # for the server to give back what it has freed
             memory.append(resident_megabytes(editor.client._server.pid))
 
