@@ -8,19 +8,10 @@ import os
 import sys
 from importlib.metadata import version
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from yalla_lsp.server import (
-    bobox,
-    code_actions,
-    documents,
-    include_costs,
-    inlining,
-    overlays,
-    substitution,
-    watching,
-)
-from yalla_lsp.server.diagnostics import Diagnostics
-from yalla_lsp.server.session import Session
+if TYPE_CHECKING:
+    from yalla_lsp.server.session import Session
 
 
 def main() -> None:
@@ -28,20 +19,42 @@ def main() -> None:
     parser.add_argument("-p", dest="build", type=Path, metavar="DIR", help="the build folder")
     parser.add_argument("--stdio", action="store_true", help="the default; some editors pass it")
     parser.add_argument("--version", action="version", version=f"%(prog)s {version('yalla-lsp')}")
+    build_directory = parser.parse_args().build
+
+    # What is imported lives for good, so collecting it would only delay the start and requests.
+    gc.disable()
+    session = _create_session(build_directory)
+    gc.freeze()
+    gc.enable()
+
+    # A relative entry would have the compiler look for its assembler in the project.
+    os.environ["PATH"] = os.pathsep.join(filter(os.path.isabs, os.get_exec_path()))
+    sys.setswitchinterval(0.001)  # keeps requests from waiting on a busy thread
+    try:
+        session.start_io()
+    finally:
+        session.worker.close()
+
+
+def _create_session(build_directory: Path | None) -> Session:
+    from yalla_lsp.server import (
+        bobox,
+        code_actions,
+        documents,
+        include_costs,
+        inlining,
+        overlays,
+        substitution,
+        watching,
+    )
+    from yalla_lsp.server.diagnostics import Diagnostics
+    from yalla_lsp.server.session import Session
+
     session = Session()
-    session.build_directory = parser.parse_args().build
+    session.build_directory = build_directory
     diagnostics = Diagnostics(session)
     documents.register(session, diagnostics)
     watching.register(session, diagnostics)
     for feature in (code_actions, overlays, include_costs, substitution, bobox, inlining):
         feature.register(session)
-
-    # A relative entry would have the compiler look for its assembler in the project.
-    os.environ["PATH"] = os.pathsep.join(filter(os.path.isabs, os.get_exec_path()))
-    # Keep requests from waiting on a busy thread, or on a collection of all that was imported.
-    sys.setswitchinterval(0.001)
-    gc.freeze()
-    try:
-        session.start_io()
-    finally:
-        session.worker.close()
+    return session
