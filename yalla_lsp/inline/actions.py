@@ -9,6 +9,7 @@ from yalla_lsp.flow.inlining.model import O2, O3, Algorithm, Limits, Options
 from yalla_lsp.frontend.arguments import parser_arguments
 from yalla_lsp.frontend.worker import Worker
 from yalla_lsp.inline.model import FilePlan, NotInlinableError, Request
+from yalla_lsp.inline.packing import PackedPlan, pack
 from yalla_lsp.inline.rewriting.model import Dialect, Draft
 from yalla_lsp.project.command import CompileCommand
 from yalla_lsp.project.settings import InlineSettings
@@ -52,6 +53,10 @@ def plan_file(worker: Worker, command: CompileCommand, text: str, request: Reque
     return worker.analyze(functools.partial(_plan, request), command, text)
 
 
+def packed_plan(worker: Worker, command: CompileCommand, text: str, request: Request) -> PackedPlan:
+    return worker.analyze(functools.partial(_packed_plan, request), command, text)
+
+
 def inline_call(
     worker: Worker, command: CompileCommand, text: str, offset: int
 ) -> tuple[Edit, ...]:
@@ -91,6 +96,10 @@ def _plan(request: Request, unit: TranslationUnit) -> FilePlan:
     from yalla_lsp.inline.planning import plan_unit
 
     return plan_unit(request, unit)
+
+
+def _packed_plan(request: Request, unit: TranslationUnit) -> PackedPlan:
+    return pack(_plan(request, unit))
 
 
 def _last(flags: list[str], *prefixes: str) -> str:

@@ -59,7 +59,7 @@ def _hover(plans: Plans, buffer: Buffer, parameters: types.HoverParams) -> list[
         return []
     # A conversion shares its place with the call that it converts, and a template has many.
     found.sort(key=lambda pair: not pair[0].is_written)
-    paragraphs = list(dict.fromkeys(_explained(call, view.plan) for call, _ in found))
+    paragraphs = list(dict.fromkeys(_explained(call, view.plan.summary) for call, _ in found))
     contents = types.MarkupContent(
         kind=types.MarkupKind.Markdown, value="\n\n".join(paragraphs[:_MOST_IN_HOVER])
     )
@@ -82,13 +82,13 @@ def _hints(
     view, shown = plans.view(buffer, parameters.text_document.uri), parameters.range
     if not (view and view.shows_hints):
         return []
-    calls = view.calls(buffer.offset(shown.start), buffer.offset(shown.end))
+    calls = view.calls(buffer.offset(shown.start), buffer.offset(shown.end), only_missed=True)
     missed = {}
     for call, (start, end) in calls:
         end += call.place.span[1] - call.place.name_span[1]
         # Nothing can be done about a compiled library's functions.
         is_compiled = call.is_library and call.code == "no_body"
-        if call.is_missed and not (is_compiled or view.is_changed(start, end)):
+        if not (is_compiled or view.is_changed(start, end)):
             missed[end] = call
     return [
         types.InlayHint(

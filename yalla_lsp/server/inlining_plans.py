@@ -9,7 +9,8 @@ from dataclasses import dataclass
 
 from yalla_lsp.flow.inlining.model import Algorithm
 from yalla_lsp.inline import actions
-from yalla_lsp.inline.model import FilePlan, PlannedCall
+from yalla_lsp.inline.model import PlannedCall
+from yalla_lsp.inline.packing import PackedPlan, unpack
 from yalla_lsp.project.settings import load_settings
 from yalla_lsp.server.positions import Buffer
 from yalla_lsp.server.session import Session
@@ -21,7 +22,7 @@ Span = tuple[int, int]
 class View:
     """A plan seen from a later text. Calls outside what has changed keep their decisions."""
 
-    plan: FilePlan
+    plan: PackedPlan
     shows_hints: bool
     planned_text: str
     same_until: int  # in the planned text, as is `same_from`
@@ -35,20 +36,21 @@ class View:
             self, same_until=prefix, same_from=len(old) - suffix, shift=len(text) - len(old)
         )
 
-    def calls(self, start: int, end: int) -> list[tuple[PlannedCall, Span]]:
+    def calls(
+        self, start: int, end: int, only_missed: bool = False
+    ) -> list[tuple[PlannedCall, Span]]:
         """Those whose name touches this part of the later text, and where that name now is."""
         found = []
-        calls, back = self.plan.calls, (0, -self.shift)
-        low = bisect.bisect_left(calls, start + min(back), key=lambda c: c.place.name_span[1])
-        high = bisect.bisect_right(calls, end + max(back), key=lambda c: c.place.name_span[0])
-        for call in calls[low:high]:
-            first, last = call.place.name_span
+        calls, back = self.plan.missed if only_missed else self.plan.calls, (0, -self.shift)
+        low = bisect.bisect_left(calls, start + min(back), key=lambda call: call[1])
+        high = bisect.bisect_right(calls, end + max(back), key=lambda call: call[0])
+        for first, last, call in calls[low:high]:
             if last > self.same_until:
                 if first < self.same_from:
                     continue
                 first, last = first + self.shift, last + self.shift
             if first <= end and start <= last:
-                found.append((call, (first, last)))
+                found.append((unpack(call), (first, last)))
         return found
 
     def is_changed(self, start: int, end: int) -> bool:
@@ -65,10 +67,10 @@ class Plans:
         session, text = self._session, buffer.text
         command, settings = session.compile_command(uri), load_settings(session.path(uri)).inline
         request = actions.request_for(command, settings, Algorithm.GREEDY)
-        plan = actions.plan_file(session.worker, command, text, request)
+        plan = actions.packed_plan(session.worker, command, text, request)
         previous = self._views.get(uri)
         # Half-typed code hides calls, so the last good plan says more.
-        if plan.first_error and previous and not previous.plan.first_error:
+        if plan.summary.first_error and previous and not previous.plan.summary.first_error:
             plan, text = previous.plan, previous.planned_text
         if session.is_open(uri):
             self._views[uri] = View(plan, settings.hints, text, len(text), len(text))
