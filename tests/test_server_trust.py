@@ -106,11 +106,21 @@ def check(folder, flags):
     "-fplugin=./p.so|-fpass-plugin=p.so|-Xclang -load|-specs=s|-specs s|--specs=s|-B .|--prefix=."
     "|-Wp,-fplugin=p|-Wa,@f|-Xpreprocessor -fplugin=p|-mllvm -load=p|-fmodule-mapper=m|--config=c"
     "|-fuse-ld=ld|-fcompare-debug=-Bd|-gcc-toolchain|--gcc-toolchain=.|-D@f|-o@f|-MF@f"
-    "|-working-directory=/|--sysroot=.|-no-canonical-prefixes|-x ada".split("|"),
+    "|-working-directory=/|--sysroot=.|-no-canonical-prefixes|-x ada"
+    "|-fdebug-prefix-map=@f=g".split("|"),
 )
 def test_doubtful_flags_are_refused(folder, flags):
-    with pytest.raises(YallaError, match="could run a program"):
+    with pytest.raises(YallaError, match=r"could run a program|read as a response file"):
         check(folder, flags)
+
+
+@pytest.mark.parametrize(
+    "files", ["./@flags.cpp", "./@flags.cpp -o main.o", "main.cpp -o ./@flags.o"]
+)
+def test_names_that_become_response_files_are_refused(folder, files):
+    command = CompileCommand(["g++", "-c", *files.split()], str(folder.root))
+    with pytest.raises(YallaError, match="read as a response file"):
+        require_trusted(command, folder.root / command.source)
 
 
 def test_everyday_flags_are_accepted(folder):

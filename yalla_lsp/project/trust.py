@@ -27,7 +27,7 @@ _HARMLESS_FLAG = re.compile(
         |constexpr-[\w-]+|max-errors|error-limit|message-length|cf-protection|abi-version
         |strict-flex-arrays|trivial-auto-var-init|align-\w+|tls-model|excess-precision
         |openmp)=\w[\w,+-]*
-    | -f(?:file|debug|macro)-prefix-map=.*
+    | -f(?:file|debug|macro)-prefix-map=(?!@).*
     """,
     re.VERBOSE,
 )
@@ -69,6 +69,13 @@ def require_trusted(command: CompileCommand, opened: Path) -> None:
             f"To allow it, add its full path to trusted_compilers in {settings_path()}"
         )
     options = [*command.options, *command.dependency_options, ("-o", command.output)]
+    for path in (command.source, os.path.realpath(command.source_path), command.output):
+        # A compiler hands the bare name on to its own parts, which take it for a response file.
+        if os.path.basename(path).startswith("@"):
+            raise YallaError(
+                f"the name of {path} could be read as a response file, so the compiler was "
+                f"not run. To allow it, add the project to trusted_folders in {settings_path()}"
+            )
     if doubtful := next((option for option in options if not _is_harmless(option)), None):
         raise YallaError(
             f"the flag {' '.join(doubtful)} could run a program, so the compiler was not run. "
