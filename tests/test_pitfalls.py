@@ -140,6 +140,15 @@ PITFALLS = {
     "library's warning loses its cause": Pitfall(
         "g++ -Wall", "", "return less(1, 2) + less(1, 2u);", "2u", "2"
     ),
+    "first use of a static that the wrappers had no need for": Pitfall(
+        "g++ -O2",
+        "static int square(int x) { return x * x + count; }\nstatic int nine = square(3);\n"
+        "struct Tag { Tag() {} };\nstatic const Tag tag;",
+        "return 0;",
+        "return 0",
+        "return nine + sizeof tag",
+        is_fast=True,
+    ),
     "method of an internal class": Pitfall(
         "clang++-19",
         "namespace { struct A { virtual int get() { return 10; } }; }",

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 from yalla_lsp.objects import elf
 from yalla_lsp.objects.references import reach, references
 from yalla_lsp.substitute.snapshot import Miss
@@ -44,7 +46,17 @@ def _is_start_up_guard(name: str) -> bool:
 def _may_need_initializer(patch: elf.ObjectFile, symbol: elf.Symbol) -> bool:
     if symbol.binding or symbol.name.startswith((LOCAL_STATIC, f"{GUARD}Z", "_ZGRZ", TYPE_TABLE)):
         return False
-    return not patch.sections[symbol.section].name.startswith((".rodata", ".data.rel.ro"))
+    is_constant = patch.sections[symbol.section].name.startswith((".rodata", ".data.rel.ro"))
+    return not is_constant and _has_template_arguments(symbol.name)  # no edit can add another kind
+
+
+def _has_template_arguments(mangled: str) -> bool:
+    """They start with an `I` outside the identifiers, each of which follows its length."""
+    while found := re.search(r"I|\d+", mangled):
+        if found[0] == "I":
+            return True
+        mangled = mangled[found.end() + int(found[0]) :]
+    return False
 
 
 def _reaches_numbered_state(
