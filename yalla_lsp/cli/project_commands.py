@@ -65,7 +65,7 @@ def doctor(options: Namespace) -> int:
             continue  # in-source substitution needs no launcher
         elif line := build_setup.advice(command):
             problems.append(f"The build does not go through yalla-cc. Run:\n  {line}")
-    if os.environ.get("YALLA_DISABLE", "0") not in ("", "0"):
+    if flags.is_switched_on("YALLA_DISABLE"):
         problems.append("YALLA_DISABLE is set.")
     if not marked:
         problems.append("No file is marked. Start with: yalla substitute FILE")

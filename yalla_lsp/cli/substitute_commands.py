@@ -14,6 +14,7 @@ from yalla_lsp.frontend.worker import Worker
 from yalla_lsp.project import database
 from yalla_lsp.project.command import SOURCE_SUFFIXES, CompileCommand
 from yalla_lsp.project.files import project_root, read_text
+from yalla_lsp.project.sources import compiling
 from yalla_lsp.project.toolchain import identify
 from yalla_lsp.rewrite.apply import check_writable, write_changes
 from yalla_lsp.rewrite.model import FileChange
@@ -146,9 +147,7 @@ def _files_that_include(options: Namespace) -> Jobs:
     ]
     if not commands:
         return []
-    as_header = CompileCommand(
-        [commands[0].compiler, *commands[0].flags(), header], commands[0].directory
-    )
+    as_header = compiling(commands[0], header)
     headers = options.headers or _headers_worth_it(as_header, read_text(header))
     return [(command, headers) for command in commands]
 

@@ -2,7 +2,9 @@
 
 import os
 
+from yalla_lsp.substitute.flags import is_switched_on
+
 
 def explain(message: str) -> None:
-    if os.environ.get("YALLA_VERBOSE", "0") not in ("", "0"):
+    if is_switched_on("YALLA_VERBOSE"):
         os.write(2, os.fsencode(f"yalla-cc: {message}\n"))

@@ -33,7 +33,7 @@ def main() -> NoReturn:
         asked = arguments[:1] in (["-h"], ["--help"])
         print(USAGE, file=sys.stdout if asked else sys.stderr)
         sys.exit(0 if asked else 2)
-    if os.environ.get("YALLA_DISABLE", "0") in ("", "0"):
+    if not flags.is_switched_on("YALLA_DISABLE"):
         try:
             command = CompileCommand(arguments, os.getcwd())
             source = read_text(command.source_path) if _reads_one_file(command) else ""

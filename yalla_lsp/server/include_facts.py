@@ -13,7 +13,7 @@ from yalla_lsp.project.command import CompileCommand
 from yalla_lsp.project.files import project_root
 from yalla_lsp.server.positions import Buffer
 from yalla_lsp.server.session import Session
-from yalla_lsp.substitute import actions, cost, marking, status
+from yalla_lsp.substitute import build_setup, cost, marking, status
 from yalla_lsp.substitute import snapshot as snapshots
 from yalla_lsp.substitute.in_source.files import GeneratedFiles
 from yalla_lsp.substitute.stamps import stamp
@@ -152,7 +152,7 @@ class IncludeFactsCache:
         beside = GeneratedFiles(Path(command.source_path))
         files = {"lightweight header": beside.header, "wrappers": beside.wrappers}
         replaced = Substitution("substituted in the source", files)
-        return _Generated(stamps, _from_snapshot(entry), replaced, actions.build_advice(command))
+        return _Generated(stamps, _from_snapshot(entry), replaced, build_setup.advice(command))
 
     def _has_changed(self, stamps: Stamps) -> bool:
         unsaved = self._session.worker.unsaved

@@ -11,7 +11,7 @@ from pathlib import Path
 from yalla_lsp.project.command import CompileCommand
 from yalla_lsp.project.files import read_text
 from yalla_lsp.rewrite.model import FileChange
-from yalla_lsp.substitute import build_setup, cache, flags, marking, marks, recompile
+from yalla_lsp.substitute import cache, flags, marking, marks, recompile
 from yalla_lsp.substitute import snapshot as snapshots
 from yalla_lsp.substitute.edits import revise, split_off_body
 from yalla_lsp.substitute.generate import Progress, generate, is_current, reporting_storage_errors
@@ -53,11 +53,6 @@ def substitute_in_source(
         "for the present text only."
     )
     return Outcome(summary, [result.change] if result.change.edits else [])
-
-
-def build_advice(command: CompileCommand) -> str | None:
-    """The line to add, if the build does not go through the launcher."""
-    return build_setup.advice(command)
 
 
 def refresh(command: CompileCommand, progress: Progress) -> None:

@@ -36,6 +36,10 @@ REAL_HEADERS = "YALLA_REAL_HEADERS"
 """Defining this makes an in-source header include the real ones."""
 
 
+def is_switched_on(variable: str) -> bool:
+    return os.environ.get(variable, "0") not in ("", "0")
+
+
 def why_unsupported(command: CompileCommand) -> str | None:
     if not command.compiles_only or len(command.inputs) != 1:
         return "the command does not compile one file to an object"
