@@ -6,7 +6,8 @@ import argparse
 import os
 import sys
 
-from yalla_lsp.cli import check, inline, substitute
+from yalla_lsp.cli import check, substitute
+from yalla_lsp.cli.inline import arguments as inline
 from yalla_lsp.cli.parser import Commands
 from yalla_lsp.errors import YallaError
 

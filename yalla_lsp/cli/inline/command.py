@@ -11,7 +11,7 @@ from argparse import Namespace
 from pathlib import Path
 
 from yalla_lsp.cli.check_output import diff
-from yalla_lsp.cli.inline_formats import FORMATS
+from yalla_lsp.cli.inline.formats import FORMATS
 from yalla_lsp.errors import YallaError
 from yalla_lsp.flow.inlining.model import Algorithm
 from yalla_lsp.frontend.worker import Worker

@@ -11,7 +11,7 @@ from yalla_lsp.cli.parser import Commands
 
 
 def register(commands: Commands) -> None:
-    parser = commands.add("inline", "inline_command", "say which calls are worth inlining, and why")
+    parser = commands.add("inline", "inline.command", "say which calls are worth inlining, and why")
     parser.add_argument(
         "paths",
         type=Path,

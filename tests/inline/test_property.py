@@ -11,7 +11,7 @@ import random
 import pytest
 
 from tests.harness import COMPILERS, require
-from tests.inlining import behaviour, inline_marked
+from tests.inline.marked import behaviour, inline_marked
 from yalla_lsp.frontend.worker import Worker
 
 SEEDS = range(int(os.environ.get("YALLA_INLINE_SEEDS", "4")))

@@ -5,7 +5,7 @@ import textwrap
 
 import pytest
 
-from tests.inlining import behaviour, inline_marked
+from tests.inline.marked import behaviour, inline_marked
 from yalla_lsp.frontend.worker import Worker
 
 PRELUDE = """\

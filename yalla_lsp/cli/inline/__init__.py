@@ -1,0 +1,1 @@
+"""`yalla inline`. Only `arguments` is imported before the command is chosen."""
