@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.boxes import PRELUDE, parsed
+from tests.bobox.boxes import PRELUDE, parsed
 from yalla_lsp.flow import kinds
 from yalla_lsp.flow.cost import DetailedCosts, Prices
 from yalla_lsp.flow.frequency import frequencies

@@ -9,9 +9,9 @@ from collections.abc import Iterable, Iterator
 from clang.cindex import Diagnostic, TranslationUnit
 
 from yalla_lsp.bobox import api
-from yalla_lsp.bobox.boxes import Box, BoxFinder, extent, name_span
-from yalla_lsp.bobox.effects import Tracer
-from yalla_lsp.bobox.prefetch import Prefetches
+from yalla_lsp.bobox.prefetch.findings import Prefetches
+from yalla_lsp.bobox.reading.boxes import Box, BoxFinder, extent, name_span
+from yalla_lsp.bobox.reading.effects import Tracer
 from yalla_lsp.bobox.report import Report
 from yalla_lsp.bobox.yields.costs import cost_model
 from yalla_lsp.bobox.yields.findings import Yields

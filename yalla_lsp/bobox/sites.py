@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from functools import cached_property
 
-from yalla_lsp.bobox.boxes import Box
+from yalla_lsp.bobox.reading.boxes import Box
 from yalla_lsp.flow import kinds
 from yalla_lsp.flow.tree import Node
 from yalla_lsp.rewrite.layout import Layout

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from yalla_lsp.bobox import api, calls
-from yalla_lsp.bobox.boxes import is_bobox, is_port
+from yalla_lsp.bobox import api
+from yalla_lsp.bobox.reading import calls
+from yalla_lsp.bobox.reading.boxes import is_bobox, is_port
 from yalla_lsp.flow import kinds, native
 from yalla_lsp.flow.cost import DetailedCosts, PlainCosts, Prices
 from yalla_lsp.flow.graph import Loop

@@ -7,8 +7,9 @@ import re
 from collections.abc import Iterator
 from functools import cached_property
 
-from yalla_lsp.bobox import api, calls
-from yalla_lsp.bobox.boxes import is_bobox, span_of
+from yalla_lsp.bobox import api
+from yalla_lsp.bobox.reading import calls
+from yalla_lsp.bobox.reading.boxes import is_bobox, span_of
 from yalla_lsp.bobox.report import ADD_YIELD, YIELD
 from yalla_lsp.bobox.yields.places import Places
 from yalla_lsp.bobox.yields.plan import COUNTER, Pace, Planner, Split

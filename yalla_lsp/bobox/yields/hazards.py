@@ -9,9 +9,10 @@ from dataclasses import dataclass
 
 from clang.cindex import Cursor, Type, TypeKind
 
-from yalla_lsp.bobox import api, calls, values
-from yalla_lsp.bobox.boxes import Box, is_bobox
-from yalla_lsp.bobox.effects import MAX_CALL_DEPTH
+from yalla_lsp.bobox import api
+from yalla_lsp.bobox.reading import calls, values
+from yalla_lsp.bobox.reading.boxes import Box, is_bobox
+from yalla_lsp.bobox.reading.effects import MAX_CALL_DEPTH
 from yalla_lsp.flow import kinds, native
 from yalla_lsp.flow.graph import Graph, Step
 from yalla_lsp.flow.program import Function, Program

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from yalla_lsp.bobox import api
-from yalla_lsp.bobox.boxes import Box
-from yalla_lsp.bobox.effects import Frame, Kind
+from yalla_lsp.bobox.reading.boxes import Box
+from yalla_lsp.bobox.reading.effects import Frame, Kind
 from yalla_lsp.bobox.report import ADD_YIELD
 from yalla_lsp.bobox.sites import Sites
 from yalla_lsp.bobox.yields.hazards import Hazards

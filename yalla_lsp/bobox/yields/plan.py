@@ -11,7 +11,7 @@ import heapq
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
-from yalla_lsp.bobox.effects import Frame, Kind
+from yalla_lsp.bobox.reading.effects import Frame, Kind
 from yalla_lsp.bobox.yields.paths import Arc, Choice, Costs, Paths, Point
 from yalla_lsp.flow import kinds
 from yalla_lsp.flow.cost import PlainCosts

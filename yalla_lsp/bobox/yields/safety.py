@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 from functools import cached_property
 
-from yalla_lsp.bobox.boxes import Box
-from yalla_lsp.bobox.effects import Frame
+from yalla_lsp.bobox.reading.boxes import Box
+from yalla_lsp.bobox.reading.effects import Frame
 from yalla_lsp.bobox.yields.hazards import Hazards, Held
 from yalla_lsp.flow import kinds
 from yalla_lsp.flow.graph import Step

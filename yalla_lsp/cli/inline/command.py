@@ -10,7 +10,7 @@ import sys
 from argparse import Namespace
 from pathlib import Path
 
-from yalla_lsp.cli.check_output import diff
+from yalla_lsp.cli.check.output import diff
 from yalla_lsp.cli.inline.formats import FORMATS
 from yalla_lsp.errors import YallaError
 from yalla_lsp.flow.inlining.model import Algorithm

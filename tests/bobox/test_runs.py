@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 
-from tests.boxes import EXAMPLE, FLAGS, STAND_IN, analyze, applied, expand
+from tests.bobox.boxes import EXAMPLE, FLAGS, STAND_IN, analyze, applied, expand
 from tests.harness import require
 from yalla_lsp.project.settings import PrefetchSettings, Settings, YieldSettings
 

@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from tests.boxes import analyze, applied, box, fixed, yield_at
+from tests.bobox.boxes import analyze, applied, box, fixed, yield_at
 from yalla_lsp.project.settings import Settings, YieldSettings
 
 HALF = "void half() { for (int i = 0; i < 45; ++i) work(); }\n"

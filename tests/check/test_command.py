@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from tests.boxes import FLAGS, box, compiles
+from tests.bobox.boxes import FLAGS, box, compiles
 from tests.harness import Project, require
 
 MIXED = box("pop(left);\nif (flag()) return;\npop(right);\nfor (int i = 0; i < 999; ++i) work();")

@@ -4,7 +4,7 @@ import json
 
 from lsprotocol import types
 
-from tests.boxes import STAND_IN, box, compiles
+from tests.bobox.boxes import STAND_IN, box, compiles
 from tests.editor import Editor, until
 
 LONG_LOOPS = """

@@ -13,11 +13,12 @@ from functools import cached_property
 
 from clang.cindex import AccessSpecifier
 
-from yalla_lsp.bobox import api, values
-from yalla_lsp.bobox.boxes import extent, name_span, span_of
-from yalla_lsp.bobox.effects import READS, Frame, Kind, Tracer
-from yalla_lsp.bobox.first_use import Assumption, assumptions_for
-from yalla_lsp.bobox.inputs import Input
+from yalla_lsp.bobox import api
+from yalla_lsp.bobox.prefetch.first_use import Assumption, assumptions_for
+from yalla_lsp.bobox.reading import values
+from yalla_lsp.bobox.reading.boxes import extent, name_span, span_of
+from yalla_lsp.bobox.reading.effects import READS, Frame, Kind, Tracer
+from yalla_lsp.bobox.reading.inputs import Input
 from yalla_lsp.bobox.report import PREFETCH, Offer
 from yalla_lsp.bobox.sites import Sites
 from yalla_lsp.flow import kinds, native

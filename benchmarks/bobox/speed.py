@@ -1,6 +1,6 @@
 """What the Bobox analyses add to a reparse, and how long the server and `yalla check` take.
 
-python -m benchmarks.bobox_speed
+python -m benchmarks.bobox.speed
 """
 
 from __future__ import annotations
@@ -22,7 +22,7 @@ from yalla_lsp.frontend.units import UnitCache
 from yalla_lsp.project.database import find_command
 from yalla_lsp.project.settings import Settings, YieldSettings
 
-EXAMPLE = Path(__file__).parent.parent / "examples/bobox"
+EXAMPLE = Path(__file__).parents[2] / "examples/bobox"
 FLAGS = ["-std=c++17", f"-I{EXAMPLE}", f"-I{EXAMPLE / 'stand_in'}"]
 PRELUDE = '#include "run_model.hpp"\nunsigned scramble(unsigned);\nbool flag();\n'
 RUNS = 5

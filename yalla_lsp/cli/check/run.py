@@ -12,7 +12,7 @@ from pathlib import Path
 
 from yalla_lsp.bobox import check as bobox
 from yalla_lsp.bobox.report import Report
-from yalla_lsp.cli.check_units import Selection, Unit
+from yalla_lsp.cli.check.units import Selection, Unit
 from yalla_lsp.errors import YallaError
 from yalla_lsp.frontend.worker import Worker
 from yalla_lsp.project.settings import load_settings

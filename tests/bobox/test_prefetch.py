@@ -3,7 +3,7 @@
 # ruff: noqa: E501 (a case reads best on one line)
 import pytest
 
-from tests.boxes import DEFAULTS, PRELUDE, analyze, applied, box, expand, fixed
+from tests.bobox.boxes import DEFAULTS, PRELUDE, analyze, applied, box, expand, fixed
 from yalla_lsp.project.settings import PrefetchSettings, SearchSettings, Settings
 from yalla_lsp.rewrite.silence import silencing
 

@@ -7,8 +7,8 @@ import sys
 from argparse import Namespace
 from pathlib import Path
 
-from yalla_lsp.cli import check_output
-from yalla_lsp.cli.check_run import Results, run
+from yalla_lsp.cli.check import output
+from yalla_lsp.cli.check.run import Results, run
 from yalla_lsp.errors import YallaError
 from yalla_lsp.project.settings import find_settings_file, format_settings, load_settings
 from yalla_lsp.rewrite.apply import merge, reversal, write_changes
@@ -26,7 +26,7 @@ def check(options: Namespace) -> int:
     results = run(options)
     certain = _certain(results)
     if options.diff:
-        sys.stdout.buffer.write(check_output.diff(_changes(certain, results)))
+        sys.stdout.buffer.write(output.diff(_changes(certain, results)))
         return _finish(results, "")
     fixed: list[Fix] = []
     fixes = _ask(results) if options.interactive else certain if options.fix else []
@@ -40,7 +40,7 @@ def check(options: Namespace) -> int:
     files = _count(len({fix.path for fix in fixed}), "file")
     done = f"Fixed {_count(len(fixed), 'finding')} in {files}. " if fixed else ""
     if not options.interactive:
-        print(check_output.FORMATS[options.format](results), end="")
+        print(output.FORMATS[options.format](results), end="")
     return _finish(results, done)
 
 
@@ -58,7 +58,7 @@ def _apply(fixes: list[Fix], before: Results, options: Namespace) -> Results:
     after = run(options)
     if len(after.errors) > len(before.errors):
         write_changes(list(map(reversal, changes)))
-        print(check_output.errors(after), end="", file=sys.stderr)
+        print(output.errors(after), end="", file=sys.stderr)
         raise YallaError("the fixes would cause these errors, so they were taken back")
     return after
 
@@ -74,12 +74,12 @@ def _changes(fixes: list[Fix], results: Results) -> list[FileChange]:
 
 def _ask(results: Results) -> list[Fix]:
     chosen = []
-    places = check_output.Places(results.texts)
+    places = output.Places(results.texts)
     for finding in results.findings:
-        print(check_output.described(finding, places), end="")
+        print(output.described(finding, places), end="")
         if not (fix := finding.fix):
             continue
-        print(os.fsdecode(check_output.diff(_changes([fix], results))), end="")
+        print(os.fsdecode(output.diff(_changes([fix], results))), end="")
         answer = None
         while answer not in ("y", "yes", "n", "no", "", "q", "quit"):
             try:
@@ -95,7 +95,7 @@ def _ask(results: Results) -> list[Fix]:
 
 def _finish(results: Results, done: str) -> int:
     sys.stdout.flush()
-    print(check_output.errors(results), end="", file=sys.stderr)
+    print(output.errors(results), end="", file=sys.stderr)
     findings = results.findings
     summary = f"{done}{_count(len(findings), 'finding')} in {_count(results.files, 'file')}"
     if fixable := [finding.fix.is_safe for finding in findings if finding.fix]:

@@ -11,10 +11,10 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
-from yalla_lsp.bobox import calls, values
-from yalla_lsp.bobox.boxes import span_of
-from yalla_lsp.bobox.effects import READS, Effect, Frame, Kind
-from yalla_lsp.bobox.inputs import Input
+from yalla_lsp.bobox.reading import calls, values
+from yalla_lsp.bobox.reading.boxes import span_of
+from yalla_lsp.bobox.reading.effects import READS, Effect, Frame, Kind
+from yalla_lsp.bobox.reading.inputs import Input
 from yalla_lsp.flow import kinds
 from yalla_lsp.flow.graph import Loop, Step
 from yalla_lsp.flow.statements import branch_parts, last_statement

@@ -14,7 +14,7 @@ from typing import NamedTuple
 from urllib.parse import quote
 
 from yalla_lsp.bobox.report import PREFETCH, YIELD
-from yalla_lsp.cli.check_run import STALE, Results
+from yalla_lsp.cli.check.run import STALE, Results
 from yalla_lsp.rewrite.apply import apply_edits, merge
 from yalla_lsp.rewrite.model import Edit, FileChange, Finding, Note, Span, decoded
 from yalla_lsp.syntax.lexer import LineIndex

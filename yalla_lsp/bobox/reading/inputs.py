@@ -7,9 +7,10 @@ from dataclasses import dataclass
 
 from clang.cindex import Cursor
 
-from yalla_lsp.bobox import api, calls, values
-from yalla_lsp.bobox.boxes import Box, is_port, name_span
-from yalla_lsp.bobox.fields import Fields
+from yalla_lsp.bobox import api
+from yalla_lsp.bobox.reading import calls, values
+from yalla_lsp.bobox.reading.boxes import Box, is_port, name_span
+from yalla_lsp.bobox.reading.fields import Fields
 from yalla_lsp.flow import kinds, native
 from yalla_lsp.flow.tree import Node
 from yalla_lsp.rewrite.model import Span

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from yalla_lsp.cli.parser import Commands
 
-_CODE = "check_commands"
+_CODE = "check.commands"
 _TROUBLE = 2  # since 1 means that there are findings
 
 

@@ -6,10 +6,11 @@ import enum
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from yalla_lsp.bobox import api, calls, values
-from yalla_lsp.bobox.boxes import Box, is_bobox
-from yalla_lsp.bobox.fields import Fields, loose_this
-from yalla_lsp.bobox.inputs import Input, Inputs
+from yalla_lsp.bobox import api
+from yalla_lsp.bobox.reading import calls, values
+from yalla_lsp.bobox.reading.boxes import Box, is_bobox
+from yalla_lsp.bobox.reading.fields import Fields, loose_this
+from yalla_lsp.bobox.reading.inputs import Input, Inputs
 from yalla_lsp.flow import kinds, native
 from yalla_lsp.flow.graph import Graph, Step, build_graph
 from yalla_lsp.flow.program import Function

@@ -1,6 +1,6 @@
 """The thesis's two benchmarks on the stand-in for Bobox, before and after `yalla check --fix`.
 
-python -m benchmarks.bobox_thesis
+python -m benchmarks.bobox.thesis
 """
 
 from __future__ import annotations
@@ -11,8 +11,8 @@ import sys
 import tempfile
 from pathlib import Path
 
-BOXES = Path(__file__).with_name("bobox_boxes")
-EXAMPLE = Path(__file__).parent.parent / "examples/bobox"
+BOXES = Path(__file__).with_name("boxes")
+EXAMPLE = Path(__file__).parents[2] / "examples/bobox"
 FLAGS = ["-std=c++17", "-O2", "-pthread", f"-I{EXAMPLE}", f"-I{EXAMPLE / 'stand_in'}"]
 RUNS = 3
 

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.boxes import PRELUDE, analyze, applied, box, expand, fixed, yield_at
+from tests.bobox.boxes import PRELUDE, analyze, applied, box, expand, fixed, yield_at
 from yalla_lsp.flow.tree import MAX_DEPTH
 
 HEAD = PRELUDE + "#define LISTED BOBOX_BOX_INPUTS_LIST(left, 0, right, 1)\n"

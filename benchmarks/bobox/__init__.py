@@ -1,0 +1,1 @@
+"""The Bobox analyses: how fast they are, and what their fixes gain."""
