@@ -17,7 +17,7 @@ from pathlib import Path
 from benchmarks.server_client import Client
 from yalla_lsp.bobox import analysis
 from yalla_lsp.frontend.arguments import parser_arguments
-from yalla_lsp.frontend.jobs import Source
+from yalla_lsp.frontend.model import Source
 from yalla_lsp.frontend.units import UnitCache
 from yalla_lsp.project.database import find_command
 from yalla_lsp.project.settings import Settings, YieldSettings

@@ -11,6 +11,7 @@ from tests.harness import REPOSITORY, require
 from yalla_lsp.bobox import analysis
 from yalla_lsp.frontend import jobs
 from yalla_lsp.frontend.arguments import parser_arguments
+from yalla_lsp.frontend.model import Source
 from yalla_lsp.project.database import find_command
 from yalla_lsp.project.settings import Settings
 from yalla_lsp.rewrite.apply import apply_edits, merge
@@ -66,7 +67,7 @@ def _file():
 
 def parsed(text):
     path, arguments, _ = _file()
-    return jobs.analyze(lambda unit: unit, jobs.Source(path, text, arguments, {}))
+    return jobs.analyze(lambda unit: unit, Source(path, text, arguments, {}))
 
 
 @functools.lru_cache(maxsize=4)

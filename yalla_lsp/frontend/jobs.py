@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple, TypeVar
+from collections.abc import Callable
+from typing import TYPE_CHECKING, TypeVar
+
+from yalla_lsp.frontend.model import IncludeGraph, Source
 
 if TYPE_CHECKING:
     from clang.cindex import TranslationUnit
@@ -13,35 +14,6 @@ if TYPE_CHECKING:
     from yalla_lsp.frontend.units import UnitCache
 
 Result = TypeVar("Result")
-
-
-@dataclass(frozen=True)
-class Source:
-    path: str
-    text: str
-    arguments: tuple[str, ...]
-    unsaved: Mapping[str, str]
-
-    def files(self) -> list[tuple[str, bytes]]:
-        texts = {**self.unsaved, self.path: self.text}
-        return [(path, text.encode("latin-1")) for path, text in texts.items()]
-
-
-class Inclusion(NamedTuple):
-    """An `#include` that the preprocessor met, whether or not a guard then skipped the file."""
-
-    includer: str
-    offset: int
-    spelling: str
-    path: str  # empty if it was not found
-    clock: float  # processor seconds when it was met
-
-
-@dataclass(frozen=True)
-class IncludeGraph:
-    main: str
-    inclusions: list[Inclusion]  # in the order they were met
-    end_clock: float
 
 
 def analyze(analysis: Callable[[TranslationUnit], Result], source: Source) -> Result:

@@ -16,7 +16,7 @@ from typing import Any
 from clang.cindex import Config, File, Index, SourceLocation, c_object_p, conf
 
 from yalla_lsp.errors import YallaError
-from yalla_lsp.frontend.jobs import IncludeGraph, Inclusion, Source
+from yalla_lsp.frontend.model import IncludeGraph, Inclusion, Source
 
 _KEEP_GOING = 0x200
 # Meeting this marks the end of the last real include, before the parser starts to clean up.

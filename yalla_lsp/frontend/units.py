@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from clang.cindex import Config, Diagnostic, Index, TranslationUnit, TranslationUnitLoadError
 
 from yalla_lsp.errors import YallaError
-from yalla_lsp.frontend.jobs import Source
+from yalla_lsp.frontend.model import Source
 
 MAX_UNITS = 6
 _COARSEST_FILE_TIME_SECONDS = 2

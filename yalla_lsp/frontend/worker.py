@@ -13,7 +13,7 @@ from yalla_lsp.errors import YallaError
 from yalla_lsp.frontend import jobs
 from yalla_lsp.frontend.arguments import parser_arguments
 from yalla_lsp.frontend.cancellation import AbandonedError, stop_if_abandoned
-from yalla_lsp.frontend.jobs import IncludeGraph, Source
+from yalla_lsp.frontend.model import IncludeGraph, Source
 from yalla_lsp.frontend.process import DiedError, HungError, Process
 from yalla_lsp.project.command import CompileCommand
 

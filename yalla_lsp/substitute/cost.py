@@ -7,7 +7,7 @@ import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
-from yalla_lsp.frontend.jobs import IncludeGraph
+from yalla_lsp.frontend.model import IncludeGraph
 from yalla_lsp.frontend.references import names_by_header
 from yalla_lsp.frontend.worker import Worker
 from yalla_lsp.project.command import CompileCommand
