@@ -7,6 +7,7 @@ precompiled; the whole body against those; or the plain compile.
 from __future__ import annotations
 
 import os
+import time
 
 from yalla_lsp.launcher.explain import explain
 from yalla_lsp.project import files
@@ -14,6 +15,7 @@ from yalla_lsp.project.command import CompileCommand
 from yalla_lsp.substitute import edits, flags, recompile
 from yalla_lsp.substitute import snapshot as snapshots
 from yalla_lsp.substitute.snapshot import Miss
+from yalla_lsp.substitute.store import journal
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -22,6 +24,7 @@ if TYPE_CHECKING:
 
 def compile_marked(command: CompileCommand, source: str, arguments: list[str]) -> int:
     """Returns the exit status. Any miss has the snapshot made again, in the background."""
+    started = time.monotonic()
     entry = snapshots.entry_directory(command)
     snapshot = snapshots.load(entry)
     misses: list[str] = []
@@ -39,9 +42,16 @@ def compile_marked(command: CompileCommand, source: str, arguments: list[str]) -
 
             write_depfile(command, snapshot["dependencies"])
         os.write(2, os.fsencode(warnings))
+        reason = misses[0] if misses else snapshot["reason"]
+        route = "patch" if snapshot["substitution"] and not misses else "real headers"
     else:
-        explain(f"plain compile: {misses[0] if misses or not snapshot else snapshot['reason']}")
+        reason = misses[0] if misses or not snapshot else snapshot["reason"]
+        explain(f"plain compile: {reason}")
         status = _run_plainly(arguments)
+        route = "failed" if status else "plain"
+    seconds = time.monotonic() - started
+    cache = os.path.dirname(entry)
+    journal.record(cache, command.source_path, route, seconds, reason, command.directory)
     try:
         if misses and status == 0:
             from yalla_lsp.substitute import queue

@@ -16,6 +16,7 @@ from yalla_lsp.project import files
 from yalla_lsp.project.command import CompileCommand
 from yalla_lsp.substitute import snapshot as snapshots
 from yalla_lsp.substitute.stamps import stamp
+from yalla_lsp.substitute.store import journal
 
 _REQUEST = "request"
 _NOTE = "note"
@@ -115,3 +116,4 @@ if __name__ == "__main__":
     os.closerange(3, os.sysconf("SC_OPEN_MAX"))
     os.nice(10)
     _work(sys.argv[1])
+    journal.record_background(sys.argv[1], sum(os.times()[:4]))
