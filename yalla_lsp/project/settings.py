@@ -28,6 +28,12 @@ def _choice(*choices: str) -> str:
 
 
 @dataclass(frozen=True)
+class SubstituteSettings:
+    all: bool = False
+    max_cache_megabytes: int = _number(2000, least=1)
+
+
+@dataclass(frozen=True)
 class SearchSettings:
     search_loop_body: bool = True
 
@@ -62,6 +68,7 @@ class InlineSettings:
 
 @dataclass(frozen=True)
 class Settings:
+    substitute: SubstituteSettings = SubstituteSettings()
     control_flow_search: SearchSettings = SearchSettings()
     prefetch: PrefetchSettings = PrefetchSettings()
     yield_complex: YieldSettings = YieldSettings()
