@@ -9,6 +9,7 @@ import sys
 from argparse import Namespace
 from pathlib import Path
 
+from yalla_lsp.costs.scan import RankedInclude, rank
 from yalla_lsp.errors import YallaError
 from yalla_lsp.project import database
 from yalla_lsp.project.command import CompileCommand
@@ -16,7 +17,6 @@ from yalla_lsp.project.files import cache_directory, read_text
 from yalla_lsp.project.toolchain import identify
 from yalla_lsp.project.trust import require_trusted
 from yalla_lsp.substitute import build_setup, cache, flags, marks
-from yalla_lsp.substitute.scan import RankedInclude, rank
 
 _SHOWN = 25
 

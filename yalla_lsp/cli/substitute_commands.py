@@ -9,6 +9,7 @@ from argparse import Namespace
 from pathlib import Path
 
 from yalla_lsp.cli.project_commands import cpp_commands, rank_with_progress
+from yalla_lsp.costs import includes as cost
 from yalla_lsp.errors import YallaError
 from yalla_lsp.frontend.worker import Worker
 from yalla_lsp.project import database
@@ -18,7 +19,7 @@ from yalla_lsp.project.sources import compiling
 from yalla_lsp.project.toolchain import identify
 from yalla_lsp.rewrite.apply import check_writable, write_changes
 from yalla_lsp.rewrite.model import FileChange
-from yalla_lsp.substitute import actions, build_setup, cache, cost, marking, marks
+from yalla_lsp.substitute import actions, build_setup, cache, marking, marks
 from yalla_lsp.substitute import status as statuses
 from yalla_lsp.substitute.generate import Progress
 from yalla_lsp.substitute.in_source.files import GeneratedFiles

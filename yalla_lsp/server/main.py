@@ -37,24 +37,19 @@ def main() -> None:
 
 
 def _create_session(build_directory: Path | None) -> Session:
-    from yalla_lsp.server import (
-        bobox,
-        code_actions,
-        documents,
-        include_costs,
-        inlining,
-        overlays,
-        substitution,
-        watching,
-    )
+    from yalla_lsp.server import code_actions, documents, overlays, watching
+    from yalla_lsp.server.bobox import feature as bobox
     from yalla_lsp.server.diagnostics import Diagnostics
+    from yalla_lsp.server.includes import feature as includes
+    from yalla_lsp.server.inlining import feature as inlining
     from yalla_lsp.server.session import Session
+    from yalla_lsp.server.substitution import feature as substitution
 
     session = Session()
     session.build_directory = build_directory
     diagnostics = Diagnostics(session)
     documents.register(session, diagnostics)
     watching.register(session, diagnostics)
-    for feature in (code_actions, overlays, include_costs, substitution, bobox, inlining):
+    for feature in (code_actions, overlays, includes, substitution, bobox, inlining):
         feature.register(session)
     return session

@@ -1,6 +1,6 @@
 ;;; session.el --- A user's session  -*- lexical-binding: t -*-
 
-;; tests/test_editors.py runs this, and checks the saved files.
+;; tests/server/test_editors.py runs this, and checks the saved files.
 ;; With CLANGD set in the environment, it runs beside that program.
 
 (package-initialize)

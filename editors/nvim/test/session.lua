@@ -1,4 +1,4 @@
--- A user's session beside clangd. tests/test_editors.py runs it, and checks the saved files.
+-- A user's session beside clangd. tests/server/test_editors.py runs it, and checks the saved files.
 vim.opt.runtimepath:append(vim.fs.dirname(vim.fs.dirname(arg[0])))
 vim.lsp.config('clangd', { cmd = { 'clangd-19', '--background-index=false' }, filetypes = { 'cpp' } })
 vim.lsp.enable({ 'clangd', 'yalla' })

@@ -1,4 +1,4 @@
-/** A user's first session, beside clangd. tests/test_editors.py runs it, and checks the files. */
+/** A user's first session, beside clangd. tests/server/test_editors.py runs it, and checks the files. */
 
 import assert from "node:assert/strict";
 import * as path from "node:path";

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import re
 
-from yalla_lsp.server.include_facts import IncludeFacts
+from yalla_lsp.costs.includes import Cost
+from yalla_lsp.server.includes.facts import IncludeFacts
 from yalla_lsp.substitute import marking
-from yalla_lsp.substitute.cost import Cost
 
 _SYMBOLS_SHOWN = 20
 

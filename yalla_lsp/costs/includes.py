@@ -13,8 +13,6 @@ from yalla_lsp.frontend.worker import Worker
 from yalla_lsp.project.command import CompileCommand
 from yalla_lsp.project.files import read_text
 from yalla_lsp.rewrite.model import Finding
-from yalla_lsp.substitute.marking import is_substituted
-from yalla_lsp.substitute.marks import without_marks
 from yalla_lsp.syntax.directives import Directive, directives, includes, preamble_end
 
 EXPENSIVE_LINES = 10_000
@@ -45,7 +43,8 @@ class Profile:
 def outline(text: str) -> str:
     """The directives up to the last include, which are all that the costs depend on."""
     kept = directives(text[: preamble_end(text)])
-    return "".join(f"{without_marks(text[d.start : d.end])}\n" for d in kept)
+    # Without what follows an include, so that a comment or a mark causes no new parse.
+    return "".join(f"{text[d.start : d.operand_end if d.is_include else d.end]}\n" for d in kept)
 
 
 def profile(worker: Worker, command: CompileCommand, text: str) -> Profile:
@@ -86,13 +85,6 @@ def is_expensive(include: Directive, cost: Cost) -> bool:
 def expensive_includes(worker: Worker, command: CompileCommand, text: str) -> dict[Directive, Cost]:
     listed, costs = includes(text), profile(worker, command, text).costs
     return {listed[n]: cost for n, cost in costs.items() if is_expensive(listed[n], cost)}
-
-
-def findings(worker: Worker, command: CompileCommand, text: str) -> list[Finding]:
-    """One for each expensive include, until the file is substituted."""
-    if any(is_substituted(text, include) for include in includes(text)):
-        return []
-    return [finding(*expensive) for expensive in expensive_includes(worker, command, text).items()]
 
 
 def finding(include: Directive, cost: Cost) -> Finding:

@@ -14,10 +14,10 @@ from yalla_lsp.errors import YallaError
 from yalla_lsp.project.command import CompileCommand
 from yalla_lsp.project.files import project_root, read_text
 from yalla_lsp.project.toolchain import run
-from yalla_lsp.substitute import flags
 from yalla_lsp.syntax.directives import includes
 
 _LISTED = re.compile(r"(?m)^(\.+) (.*)$")
+_STRICTNESS = ("-Werror", "-pedantic-errors")
 
 
 @dataclass
@@ -55,7 +55,7 @@ def rank(
 
 def _library_headers(command: CompileCommand) -> dict[str, set[str]]:
     """For each library header that the user's files include, every file read because of it."""
-    arguments = [command.compiler, *flags.lenient(command), "-w", "-M", "-H", command.source]
+    arguments = [command.compiler, *command.flags(_STRICTNESS), "-w", "-M", "-H", command.source]
     listing = os.fsdecode(run(arguments, command.directory).stderr)
     root = project_root(os.path.dirname(command.source_path)) + os.sep
     found: dict[str, set[str]] = {}

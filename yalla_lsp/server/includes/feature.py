@@ -10,15 +10,16 @@ from pathlib import Path
 
 from lsprotocol import types
 
+from yalla_lsp.costs import includes as cost
 from yalla_lsp.errors import YallaError
 from yalla_lsp.project.files import replace_file
 from yalla_lsp.project.toolchain import run
-from yalla_lsp.server import include_text
-from yalla_lsp.server.include_facts import IncludeFacts, IncludeFactsCache
+from yalla_lsp.server.includes import text as include_text
+from yalla_lsp.server.includes.facts import IncludeFacts, IncludeFactsCache
 from yalla_lsp.server.positions import Buffer
 from yalla_lsp.server.session import Session
-from yalla_lsp.server.substitution import SUBSTITUTE
-from yalla_lsp.substitute import cost, marking
+from yalla_lsp.server.substitution.feature import SUBSTITUTE
+from yalla_lsp.substitute import marking
 
 SHOW_GENERATED = "yalla.showGenerated"
 

@@ -12,7 +12,7 @@ from yalla_lsp.errors import YallaError
 from yalla_lsp.inline import actions
 from yalla_lsp.inline.model import FilePlan, NotInlinableError, PlannedCall
 from yalla_lsp.rewrite.model import decoded
-from yalla_lsp.server.inlining_plans import Plans, View
+from yalla_lsp.server.inlining.plans import Plans, View
 from yalla_lsp.server.positions import Buffer
 from yalla_lsp.server.session import Session
 from yalla_lsp.syntax.lexer import TOKEN

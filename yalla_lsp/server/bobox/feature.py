@@ -18,7 +18,7 @@ from yalla_lsp.project.sources import borrowed_command
 from yalla_lsp.rewrite.apply import merge
 from yalla_lsp.rewrite.model import Finding, Fix, Span
 from yalla_lsp.rewrite.silence import silencing
-from yalla_lsp.server.bobox_files import Files
+from yalla_lsp.server.bobox.files import Files
 from yalla_lsp.server.positions import Buffer
 from yalla_lsp.server.session import Session
 

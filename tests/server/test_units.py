@@ -5,10 +5,10 @@ import time
 
 import pytest
 
+from yalla_lsp.costs import includes as cost
 from yalla_lsp.frontend.units import MAX_UNITS
 from yalla_lsp.frontend.worker import Worker
 from yalla_lsp.project.command import CompileCommand
-from yalla_lsp.substitute import cost
 
 TEXT = '#include "header.hpp"\nType value;\n'
 

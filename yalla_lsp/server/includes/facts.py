@@ -7,13 +7,14 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from yalla_lsp.costs import includes as cost
 from yalla_lsp.errors import YallaError
 from yalla_lsp.frontend.arguments import parser_arguments
 from yalla_lsp.project.command import CompileCommand
 from yalla_lsp.project.files import project_root
 from yalla_lsp.server.positions import Buffer
 from yalla_lsp.server.session import Session
-from yalla_lsp.substitute import build_setup, cost, marking, status
+from yalla_lsp.substitute import build_setup, marking, status
 from yalla_lsp.substitute import snapshot as snapshots
 from yalla_lsp.substitute.in_source.files import GeneratedFiles
 from yalla_lsp.substitute.stamps import stamp

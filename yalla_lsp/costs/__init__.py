@@ -1,0 +1,1 @@
+"""What includes cost: in one file, and over a project."""

@@ -1,0 +1,1 @@
+"""The Bobox analyses in the editor."""

@@ -1,0 +1,1 @@
+"""The cost of each include, in the editor."""

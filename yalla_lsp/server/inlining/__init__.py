@@ -1,0 +1,1 @@
+"""Inlining in the editor."""

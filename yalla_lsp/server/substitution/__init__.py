@@ -1,0 +1,1 @@
+"""Substitution in the editor: its actions, and how each build went."""
