@@ -7,7 +7,7 @@ import pytest
 
 from tests.harness import REPOSITORY
 from yalla_lsp.errors import YallaError
-from yalla_lsp.project.settings import Settings, load_settings
+from yalla_lsp.project.settings import Settings, load_settings, read_settings
 
 
 def config(folder):
@@ -24,6 +24,18 @@ def test_printed_settings_read_back(tmp_path):
     assert (settings.yield_complex.threshold, settings.yield_complex.model) == (20000, "plain")
     (inner / ".yalla.toml").write_text(config(inner).stdout)
     assert load_settings(inner) == settings
+
+
+def test_a_file_of_bobopt(tmp_path):
+    text = "# why\r\n[other]\r\nkey: 1\r\n[prefetch]\r\ncall_after_execution: 1\r\n\r\n"
+    text += "[yield complex]\nmultiplier_for: 1\nyield_predefined: TRUE\n"
+    (path := tmp_path / "attach.cfg").write_text(text)
+    settings = read_settings(path)
+    assert settings.prefetch.call_after_execution and settings.yield_complex.yield_predefined
+    assert (settings.yield_complex.multiplier_for, settings.yield_complex.model) == (1, "plain")
+    path.write_text(f"{text}threshold: many")
+    with pytest.raises(YallaError, match=":10: threshold must be a whole number"):
+        read_settings(path)
 
 
 @pytest.mark.parametrize(

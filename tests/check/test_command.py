@@ -5,34 +5,12 @@ import subprocess
 
 import pytest
 
-from tests.bobox.boxes import FLAGS, box, compiles
-from tests.harness import Project, require
+from tests.bobox.boxes import box, compiles
+from tests.check.running import check, list_sources
+from tests.harness import require
 
 MIXED = box("pop(left);\nif (flag()) return;\npop(right);\nfor (int i = 0; i < 999; ++i) work();")
 DECLARED = box("").replace("override {\n\n    }", "override;\n    void init_impl() override;")
-
-
-@pytest.fixture
-def folder(tmp_path):
-    with Project(tmp_path, require("g++")) as made:
-        made.write("compile_flags.txt", "\n".join(FLAGS))
-        yield made
-
-
-def check(folder, *arguments):
-    return folder.run("yalla", "check", *arguments, check=False)
-
-
-def list_sources(folder, **flags):
-    entries = [
-        {
-            "directory": str(folder.root),
-            "file": f"{name}.cpp",
-            "arguments": ["g++", *FLAGS, *extra, f"{name}.cpp"],
-        }
-        for name, extra in flags.items()
-    ]
-    folder.write("compile_commands.json", json.dumps(entries))
 
 
 def test_text_has_carets_and_notes(folder):
@@ -97,6 +75,24 @@ def test_json_and_sarif_agree(folder):
         replacements = result["fixes"][0]["artifactChanges"][0]["replacements"]
         inserted = [replacement["insertedContent"]["text"] for replacement in replacements]
         assert inserted == [edit["text"] for edit in finding["fix"]["edits"]]
+
+
+def test_sarif_doubles_braces(folder):
+    folder.write("box.cpp", "void sync_body() {")
+    [run] = json.loads(check(folder, "--format", "sarif").stdout)["runs"]
+    [error] = run["invocations"][0]["toolExecutionNotifications"]
+    assert error["message"]["text"] == "expected '}}'"
+
+
+def test_a_named_settings_file_replaces_the_nearest(folder):
+    folder.write("box.cpp", box("work(); work();"))
+    folder.write(".yalla.toml", "not even TOML")
+    folder.write("loose.toml", "[yield_complex]\nthreshold = 900")
+    folder.write("attach.cfg", "[yield complex]\n\nthreshold: 40\n")
+    assert check(folder, "--config", "loose.toml").returncode == 0
+    assert "(threshold 40)" in check(folder, "-c", "attach.cfg").stdout
+    assert "threshold = 40" in folder.run("yalla", "config", "-c", "attach.cfg").stdout
+    assert "absent.cfg: No such file" in check(folder, "-c", "absent.cfg").stderr
 
 
 def test_shared_header_is_fixed_once(folder):

@@ -6,11 +6,12 @@ import contextlib
 import functools
 from collections.abc import Iterable, Iterator
 
-from clang.cindex import Diagnostic, TranslationUnit
+from clang.cindex import TranslationUnit
 
 from yalla_lsp.bobox import api
+from yalla_lsp.bobox.errors import Errors
 from yalla_lsp.bobox.prefetch.findings import Prefetches
-from yalla_lsp.bobox.reading.boxes import Box, BoxFinder, extent, name_span
+from yalla_lsp.bobox.reading.boxes import Box, BoxFinder, contains, extent, name_span
 from yalla_lsp.bobox.reading.effects import Tracer
 from yalla_lsp.bobox.report import Report
 from yalla_lsp.bobox.yields.costs import cost_model
@@ -18,11 +19,11 @@ from yalla_lsp.bobox.yields.findings import Yields
 from yalla_lsp.bobox.yields.hazards import Hazards
 from yalla_lsp.bobox.yields.places import Places
 from yalla_lsp.flow import kinds, native
-from yalla_lsp.flow.program import Function, Program
+from yalla_lsp.flow.program import Program
 from yalla_lsp.flow.tree import TooDeepError
 from yalla_lsp.project.settings import Settings
 from yalla_lsp.rewrite.model import Fix, Note, Span
-from yalla_lsp.syntax.lexer import TOKEN, words
+from yalla_lsp.syntax.lexer import words
 
 
 def analyze(unit: TranslationUnit, paths: Iterable[str], settings: Settings) -> Report:
@@ -48,7 +49,7 @@ def analyze(unit: TranslationUnit, paths: Iterable[str], settings: Settings) -> 
 def yield_at(unit: TranslationUnit, path: str, offset: int) -> Fix | None:
     boxes = _Boxes(Program(unit), [path], Settings(), around=offset)
     for body in (places for box in boxes.sound for places in boxes.bodies[box]):
-        if _contains(body.span, path, offset) and boxes.may_yield(body):
+        if contains(body.span, path, offset) and boxes.may_yield(body):
             return body.at(offset)
     return None
 
@@ -60,7 +61,7 @@ class _Boxes:
         self, program: Program, paths: Iterable[str], settings: Settings, around: int | None = None
     ) -> None:
         self.program = program
-        self.errors = _Errors(program)
+        self.errors = Errors(program)
         self.bodies: dict[Box, list[Places]] = {}
         self.prefetches: dict[Box, Prefetches] = {}
         sources = [program.source(path) for path in paths]
@@ -126,44 +127,4 @@ def _calls_body_from_elsewhere(box: Box) -> bool:
 
 def _has_body_at(box: Box, path: str, offset: int) -> bool:
     bodies = (body.definition for member in box.lineage for body in member.bodies)
-    return any(_contains(extent(box.program, body), path, offset) for body in bodies if body)
-
-
-def _contains(span: Span, path: str, offset: int) -> bool:
-    return span.path == path and span.start <= offset <= span.end
-
-
-class _Errors:
-    """libclang drops what it cannot parse, which may be the very lock or prefetch that matters."""
-
-    def __init__(self, program: Program) -> None:
-        self._program = program
-        self.notes: list[Note] = []
-        diagnostics = program.unit.diagnostics
-        for diagnostic in (diagnostics[index] for index in range(len(diagnostics))):
-            place = diagnostic.location
-            # A system header may use builtins that only its own compiler has.
-            if (
-                diagnostic.severity >= Diagnostic.Error
-                and place.file
-                and not place.is_in_system_header
-            ):
-                span = Span(program.source(place.file.name).path, place.offset, place.offset)
-                self.notes.append(Note(span, diagnostic.spelling))
-        paths = {note.span.path for note in self.notes}
-        self._unbalanced = {path for path in paths if not _is_balanced(program.source(path).text)}
-
-    def touch(self, box: Box, functions: Iterable[Function]) -> bool:
-        if not self.notes:
-            return False
-        spans = [member.span for member in box.lineage]
-        spans += [extent(self._program, f.definition) for f in functions if f.definition]
-        return any(span.path in self._unbalanced for span in spans) or any(
-            _contains(span, error.path, error.start) for span in spans for error, _ in self.notes
-        )
-
-
-def _is_balanced(text: str) -> bool:
-    """If not, a class or a function may end elsewhere than the user means it to."""
-    symbols = [token["symbol"] for token in TOKEN.finditer(text)]
-    return symbols.count("{") == symbols.count("}")
+    return any(contains(extent(box.program, body), path, offset) for body in bodies if body)

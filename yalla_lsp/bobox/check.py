@@ -12,8 +12,9 @@ from yalla_lsp.bobox import api
 from yalla_lsp.bobox.report import Report
 from yalla_lsp.frontend.worker import Worker
 from yalla_lsp.project.command import SOURCE_SUFFIXES, CompileCommand
+from yalla_lsp.project.files import read_text
 from yalla_lsp.project.settings import Settings
-from yalla_lsp.project.sources import compiling, index_project
+from yalla_lsp.project.sources import BorrowedCommand, compiling, index_project
 from yalla_lsp.rewrite.model import Fix
 
 if TYPE_CHECKING:
@@ -30,8 +31,37 @@ def check(
     headers: Sequence[str] = (),
 ) -> Report:
     """The boxes of the command's source, whose contents are `text`, and those of `headers`."""
+    paths = [os.path.normpath(command.source_path), *headers]
+    report = _check(worker, command, text, settings, paths)
+    included = report.errors and check_as_included(worker, command, text, settings, headers)
+    return included or report
+
+
+def check_as_included(
+    worker: Worker,
+    command: CompileCommand,
+    text: str,
+    settings: Settings,
+    headers: Sequence[str] = (),
+) -> Report | None:
+    """As `check`, for a header in its place in a source. None if no source has it in."""
+    if not (isinstance(command, BorrowedCommand) and (includer := command.includer)):
+        return None
     path = os.path.normpath(command.source_path)
-    job = functools.partial(_analyze, paths=[path, *headers], settings=settings)
+    report = _check(worker, includer, read_text(includer.source_path), settings, [path, *headers])
+    return report if report.texts.get(path) == text else None
+
+
+def yield_at(worker: Worker, command: CompileCommand, text: str, offset: int) -> Fix | None:
+    job = functools.partial(_yield_at, path=os.path.normpath(command.source_path), offset=offset)
+    return worker.analyze(job, command, text)
+
+
+def _check(
+    worker: Worker, command: CompileCommand, text: str, settings: Settings, paths: list[str]
+) -> Report:
+    path = os.path.normpath(command.source_path)
+    job = functools.partial(_analyze, paths=paths, settings=settings)
     report = worker.analyze(job, command, text)
     if not (others := _sources_defining(report.unseen_inits, path)):
         return report
@@ -43,11 +73,6 @@ def check(
     joint = worker.analyze(job, command, f"{text}\n;\n{includes}")
     joint.texts |= report.texts
     return report if len(joint.errors) > len(report.errors) else joint  # their names may clash
-
-
-def yield_at(worker: Worker, command: CompileCommand, text: str, offset: int) -> Fix | None:
-    job = functools.partial(_yield_at, path=os.path.normpath(command.source_path), offset=offset)
-    return worker.analyze(job, command, text)
 
 
 def _sources_defining(boxes: list[str], path: str) -> list[str]:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from yalla_lsp.errors import YallaError
 from yalla_lsp.frontend import jobs
-from yalla_lsp.frontend.arguments import parser_arguments
+from yalla_lsp.frontend.arguments import parser_arguments, replaced_headers
 from yalla_lsp.frontend.cancellation import AbandonedError, stop_if_abandoned
 from yalla_lsp.frontend.model import IncludeGraph, Source
 from yalla_lsp.frontend.process import DiedError, HungError, Process
@@ -77,7 +77,8 @@ class Worker:
 
     def _run(self, job: Callable[[Source], Result], command: CompileCommand, text: str) -> Result:
         path = os.path.normpath(command.source_path)
-        source = Source(path, text, parser_arguments(command), self.unsaved)
+        headers = {**replaced_headers(command), **self.unsaved}
+        source = Source(path, text, parser_arguments(command), headers)
         with self._lock:
             started, ban = time.monotonic(), self._bans.get(path)
             if ban and ban.source == source and started < ban.until:

@@ -8,7 +8,7 @@ import json
 import os
 import re
 import tomllib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NoReturn
@@ -17,6 +17,8 @@ from yalla_lsp.errors import YallaError
 
 FILE_NAME = ".yalla.toml"
 MAX_NUMBER = 1_000_000_000
+
+_BOBOPT_KEY = re.compile(r"(?m)^(\w+)[ \t]*:(.*)")
 
 
 def _number(default: int, least: int = 0) -> int:
@@ -84,10 +86,35 @@ def find_settings_file(start: Path) -> Path | None:
 
 def load_settings(start: Path) -> Settings:
     """The settings in force for a file or a folder."""
-    if not (path := find_settings_file(start)):
-        return Settings()
+    path = find_settings_file(start)
+    return read_settings(path) if path else Settings()
+
+
+def read_settings(path: Path) -> Settings:
+    """From TOML, or from a file of bobopt's, whose numbers are meant for the plain model."""
     # Keys and values are ASCII, so a comment in another encoding does no harm.
-    return _Reader(path, path.read_text("utf-8-sig", "replace")).read()
+    text = path.read_text("utf-8-sig", "replace")
+    if path.suffix == ".toml" or not _BOBOPT_KEY.search(text):
+        return _Reader(path, text).read(Settings())
+    plain = Settings(yield_complex=YieldSettings(model="plain"))
+    return _Reader(path, "\n".join(_bobopt_as_toml(text))).read(plain)
+
+
+def _bobopt_as_toml(text: str) -> Iterator[str]:
+    """Line for line, so that errors name the right one."""
+    tables = dataclasses.asdict(Settings())
+    flags = {key for keys in tables.values() for key in keys if isinstance(keys[key], bool)}
+    is_known = True
+    for line in text.splitlines():
+        if group := re.fullmatch(r"\[([\w ]+)\]\s*", line):
+            name = group[1].replace(" ", "_")
+            is_known, line = name in tables, f"[{name}]"
+        elif found := _BOBOPT_KEY.match(line):
+            key, value = found[1], found[2].strip().lower()
+            value = {"0": "false", "1": "true"}.get(value, value) if key in flags else value
+            is_word = value.isalpha() and value not in ("true", "false")
+            line = f"{key} = {json.dumps(value) if is_word else value}"
+        yield line if is_known else ""  # bobopt skips the groups that it does not know
 
 
 def format_settings(settings: Settings) -> str:
@@ -103,12 +130,12 @@ class _Reader:
     path: Path
     text: str
 
-    def read(self) -> Settings:
+    def read(self, defaults: Settings) -> Settings:
         try:
             document = tomllib.loads(self.text)
         except (ValueError, RecursionError) as error:
             raise YallaError(f"{self.path}: {error}") from None
-        tables = vars(Settings()).copy()
+        tables = vars(defaults).copy()
         for written, keys in document.items():
             name = written.replace(" ", "_")  # the original tool's group is "yield complex"
             if name not in tables:

@@ -7,12 +7,14 @@ import functools
 import os
 import re
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
+from yalla_lsp.errors import YallaError
 from yalla_lsp.project import database
 from yalla_lsp.project.command import SOURCE_SUFFIXES, CompileCommand
 from yalla_lsp.project.files import project_root, read_text
+from yalla_lsp.project.includes import included_headers
 
 HEADER_SUFFIXES = (".hpp", ".h", ".hh", ".hxx", ".h++", ".H", ".ipp", ".inl", ".tpp")
 
@@ -33,7 +35,7 @@ def index_project(member: str, pattern: re.Pattern[str]) -> Mapping[str, set[str
     `member` is a file of the project. The index may be a few seconds old.
     """
     root = project_root(os.path.dirname(member))
-    return _index(root, pattern, time.monotonic() // _INDEX_SECONDS)
+    return _index(root, pattern, _period())
 
 
 @functools.lru_cache(maxsize=8)
@@ -57,15 +59,56 @@ def compiling(command: CompileCommand, path: str) -> CompileCommand:
     return CompileCommand([command.compiler, *command.flags(), "-c", path], command.directory)
 
 
-def borrowed_command(header: Path, build_directory: Path | None) -> CompileCommand | None:
-    """That of the source with the header's name, or else of the one nearest to it."""
+class BorrowedCommand(CompileCommand):
+    """For a header, with the flags of `lender`. The header may make sense only as part of that."""
 
-    def closeness(command: CompileCommand) -> tuple[bool, int]:
-        source = os.path.normpath(command.source_path)
-        is_namesake = os.path.basename(source).partition(".")[0] == header.stem
-        return is_namesake, len(os.path.commonpath([source, header]))
+    def __init__(self, header: Path, lender: CompileCommand, is_included: bool) -> None:
+        super().__init__(compiling(lender, str(header)).arguments(), lender.directory)
+        self.includer = lender if is_included else None
 
-    commands = database.all_commands(header.parent, build_directory)
-    sources = (c for c in commands if c.inputs and c.source.endswith(SOURCE_SUFFIXES))
-    nearest = max(sources, key=closeness, default=None)
-    return compiling(nearest, str(header)) if nearest else None
+
+def command_for(
+    path: Path, build_directory: Path | None, flags: Sequence[str] | None = None
+) -> CompileCommand:
+    """As `find_command`, but also for a header, which a build does not list."""
+    if path.suffix in HEADER_SUFFIXES:
+        header = Path(os.path.abspath(path))
+        if borrowed := borrowed_command(header, build_directory, flags):
+            return borrowed
+    return database.find_command(path, build_directory, flags)
+
+
+def borrowed_command(
+    header: Path, build_directory: Path | None, flags: Sequence[str] | None = None
+) -> BorrowedCommand | None:
+    """That of the nearest source that includes the header, or else of the nearest of all."""
+    given = None if flags is None else tuple(flags)
+    source, is_included = _lender(header, build_directory, given, _period())
+    lender = source and database.find_command(source, build_directory, flags)
+    return BorrowedCommand(header, lender, is_included) if lender else None
+
+
+@functools.lru_cache(maxsize=64)
+def _lender(
+    header: Path, build_directory: Path | None, flags: tuple[str, ...] | None, _period: float
+) -> tuple[Path | None, bool]:
+    listed = database.all_commands(header.parent, build_directory) if flags is None else []
+    commands = {os.path.normpath(c.source_path): c for c in listed if c.inputs}
+    files = commands or cpp_files(project_root(str(header.parent)))
+    sources = sorted(
+        (Path(file) for file in files if file.endswith(SOURCE_SUFFIXES)),
+        key=lambda source: (-len(os.path.commonpath([source, header])), source.stem != header.stem),
+    )
+    real = os.path.realpath(header)
+    for source in sources:
+        with contextlib.suppress(OSError, YallaError):
+            command = commands.get(str(source))
+            if real in included_headers(
+                command or database.find_command(source, build_directory, flags)
+            ):
+                return source, True
+    return (sources[0] if commands and sources else None), False
+
+
+def _period() -> float:
+    return time.monotonic() // _INDEX_SECONDS

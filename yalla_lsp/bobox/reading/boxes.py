@@ -183,6 +183,10 @@ def extent(program: Program, cursor: Cursor) -> Span:
     return Span(source.path, *Node(native.raw(cursor), source, None).span)
 
 
+def contains(span: Span, path: str, offset: int) -> bool:
+    return span.path == path and span.start <= offset <= span.end
+
+
 def name_span(program: Program, cursor: Cursor) -> Span:
     """Where a declaration's name is written, which may be among a macro's arguments."""
     source = program.source_of(cursor)

@@ -23,3 +23,6 @@ def register(commands: Commands) -> None:
     check.add_argument("-j", "--jobs", type=int, metavar="N", help="default: one for each core")
     config = commands.add("config", _CODE, "print the settings in force", error_status=_TROUBLE)
     config.add_argument("path", type=Path, nargs="?", default=Path(), metavar="PATH")
+    for parser in (check, config):
+        meaning = "the settings, in TOML or in bobopt's format; default: the nearest .yalla.toml"
+        parser.add_argument("-c", "--config", type=Path, metavar="FILE", help=meaning)

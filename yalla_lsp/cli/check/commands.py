@@ -10,7 +10,7 @@ from pathlib import Path
 from yalla_lsp.cli.check import output
 from yalla_lsp.cli.check.run import Results, run
 from yalla_lsp.errors import YallaError
-from yalla_lsp.project.settings import find_settings_file, format_settings, load_settings
+from yalla_lsp.project.settings import Settings, find_settings_file, format_settings, read_settings
 from yalla_lsp.rewrite.apply import merge, reversal, write_changes
 from yalla_lsp.rewrite.model import FileChange, Fix
 
@@ -46,7 +46,8 @@ def check(options: Namespace) -> int:
 
 def config(options: Namespace) -> None:
     options.path.stat()
-    settings, file = load_settings(options.path), find_settings_file(options.path)
+    file = options.config or find_settings_file(options.path)
+    settings = read_settings(file) if file else Settings()
     origin = f"from {ascii(str(file))[1:-1]}, and the defaults" if file else "the defaults"
     print(f"# Settings in force: {origin}.\n\n{format_settings(settings)}", end="")
 

@@ -150,7 +150,8 @@ def _as_sarif(results: Results) -> str:
         }
 
     def message(text: str) -> dict[str, str]:
-        return {"text": re.sub(r"[][\\]", r"\\\g<0>", text)}  # brackets would make a link
+        """Brackets would make a link, and braces a placeholder."""
+        return {"text": re.sub(r"[{}]", r"\g<0>\g<0>", re.sub(r"[][\\]", r"\\\g<0>", text))}
 
     def result(finding: Finding) -> dict[str, object]:
         related = [

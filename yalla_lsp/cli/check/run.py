@@ -15,7 +15,7 @@ from yalla_lsp.bobox.report import Report
 from yalla_lsp.cli.check.units import Selection, Unit
 from yalla_lsp.errors import YallaError
 from yalla_lsp.frontend.worker import Worker
-from yalla_lsp.project.settings import load_settings
+from yalla_lsp.project.settings import Settings, load_settings, read_settings
 from yalla_lsp.rewrite.model import Finding, Note, Span
 from yalla_lsp.substitute import marking
 from yalla_lsp.substitute.in_source.files import GeneratedFiles
@@ -35,11 +35,13 @@ class Results:
 
 
 def run(options: Namespace) -> Results:
+    settings = read_settings(options.config) if options.config else None
     selection = Selection(options.build, options.flags)
     selection.add(options.paths or [Path()])
     results = Results(errors=[*selection.problems[:_ERRORS_SHOWN]], files=len(selection.files))
     reports = []
-    for outcome in _analyze(selection.units, options.jobs or len(os.sched_getaffinity(0))):
+    jobs = options.jobs or len(os.sched_getaffinity(0))
+    for outcome in _analyze(selection.units, jobs, settings):
         if isinstance(outcome, Report):
             reports.append(_with_real_paths(outcome))
             results.errors += reports[-1].errors[:_ERRORS_SHOWN]
@@ -56,8 +58,10 @@ def run(options: Namespace) -> Results:
     return results
 
 
-def _analyze(units: list[Unit], jobs: int) -> list[Report | str]:
-    settings = {unit.command: load_settings(Path(unit.command.source_path)) for unit in units}
+def _analyze(units: list[Unit], jobs: int, named: Settings | None) -> list[Report | str]:
+    settings = {
+        unit.command: named or load_settings(Path(unit.command.source_path)) for unit in units
+    }
     units = [unit for unit in units if unit.may_hold_box]
     workers = [Worker() for _ in range(min(jobs, len(units)))]
     idle: queue.SimpleQueue[Worker] = queue.SimpleQueue()
@@ -67,9 +71,8 @@ def _analyze(units: list[Unit], jobs: int) -> list[Report | str]:
     def analyze(unit: Unit) -> Report | str:
         worker = idle.get()
         try:
-            return bobox.check(
-                worker, unit.command, unit.text, settings[unit.command], unit.headers
-            )
+            given = worker, unit.command, unit.text, settings[unit.command], unit.headers
+            return bobox.check_as_included(*given) or bobox.check(*given)
         except YallaError as error:
             return str(error)
         finally:

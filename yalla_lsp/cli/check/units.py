@@ -12,8 +12,8 @@ from yalla_lsp.errors import YallaError
 from yalla_lsp.project import database
 from yalla_lsp.project.command import SOURCE_SUFFIXES, CompileCommand
 from yalla_lsp.project.files import read_text
-from yalla_lsp.project.sources import HEADER_SUFFIXES, borrowed_command, cpp_files
-from yalla_lsp.substitute.marks import own_headers
+from yalla_lsp.project.includes import included_headers
+from yalla_lsp.project.sources import HEADER_SUFFIXES, command_for, cpp_files
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,7 @@ class Selection:
         for path in chosen.values():
             if path.suffix not in HEADER_SUFFIXES:
                 self._add_unit(path)
-        # A header is best seen as its includers see it. One that has none is parsed alone.
+        # A header is best seen as its includers see it. One that has none here gets a unit.
         covered = {header for unit in self.units for header in unit.headers}
         for real, path in chosen.items():
             if path.suffix in HEADER_SUFFIXES and real not in covered:
@@ -73,16 +73,9 @@ class Selection:
         if path.suffix in HEADER_SUFFIXES and not api.may_hold_box(text):
             return
         try:
-            command = self._command(path)
+            command = command_for(path, self._build, self._flags)
         except YallaError as error:
             self.problems.append(str(error))
             return
-        headers = own_headers(command, text, within=os.sep)
-        with_boxes = [header for header, contents in headers if api.may_hold_box(contents)]
+        with_boxes = [h for h in included_headers(command) if api.may_hold_box(read_text(h))]
         self.units.append(Unit(command, text, with_boxes))
-
-    def _command(self, path: Path) -> CompileCommand:
-        if path.suffix in HEADER_SUFFIXES and self._flags is None:
-            borrowed = borrowed_command(Path(os.path.abspath(path)), self._build)
-            return borrowed or database.find_command(path, self._build)
-        return database.find_command(path, self._build, self._flags)
