@@ -13,20 +13,30 @@ from yalla_lsp.project.files import is_project, project_root
 
 _COMPILER_NAME = re.compile(r"(?:[\w.]+-)*(?:g\+\+|gcc|c\+\+|cc|clang(?:\+\+)?)(?:-[\d.]+)?")
 _HARMLESS_WITH_ANY_VALUE = frozenset(
-    "-I -D -U -isystem -iquote -idirafter -include -imacros -MF -MT -MQ -MD -MMD -MP -o".split()
+    "-I -D -U -isystem -iquote -idirafter -include -imacros -isysroot "
+    "-MF -MT -MQ -MD -MMD -MP -o".split()
 )
 # A list of what is known to be safe, since compilers keep gaining ways to run other programs.
 _HARMLESS_FLAG = re.compile(
     r"""
-      -O\w* | -g(?:\d|gdb\d?|dwarf(?:-\d)?|line-tables-only|split-dwarf|z)? | -w | -x\ c\+\+
+      -O\w* | -w | -x\ c\+\+ | -ansi | -Qunused-arguments | -nostdlib(?:inc)?
+    | -g(?:\d|gdb\d?|lldb|dwarf(?:-?\d+)?|line-tables-only|mlt|z(?:=\w+)?)?
+    | -g(?:no-)?(?:split-dwarf|column-info|(?:gnu-)?pubnames|strict-dwarf|record-gcc-switches
+        |simple-template-names)
+    | -rdynamic | -shared | -static(?:-lib[\w+]+)? | -(?:no-)?pie | -fuse-ld=(?:bfd|gold|lld|mold)
+    | -Wa(?:,(?:--noexecstack|-mbig-obj|--gsframe|--(?:no)?compress-debug-sections(?:=\w+)?))+
+    | -Wl(?:,(?:--(?:no-)?(?:as-needed|undefined|gc-sections)|-O\d
+        |-z,(?:relro|now|defs|noexecstack)))+
     | -pthread | -pipe | -pedantic(?:-errors)? | -std(?:lib)?=[\w+]+ | -nostdinc(?:\+\+)?
     | --param[ =][\w-]+=\d+ | (?:--target=|-target\ )\w[\w.-]*
-    | -W[\w+-]*(?:=[\w+-]*)? | -Wp,-[DU]\w+(?:=\w*)? | -m(?!llvm)[\w.-]+(?:=\w[\w.+-]*)?
+    | -W[\w+-]*(?:=[\w+-]*)? | -Wp(?:,-[DU]\w+(?:=\w*)?)+ | -m(?!llvm)[\w.-]+(?:=\w[\w.+-]*)?
     | -f(?!.*(?:plugin|module|dump|profile|offload|crash|compare-debug))[\w+-]+
     | -f(?:no-)?(?:visibility|sanitize[\w-]*|diagnostics-color|lto|fp-[\w-]+|template-[\w-]+
         |constexpr-[\w-]+|max-errors|error-limit|message-length|cf-protection|abi-version
         |strict-flex-arrays|trivial-auto-var-init|align-\w+|tls-model|excess-precision
-        |openmp)=\w[\w,+-]*
+        |openmp|diagnostics-urls|zero-call-used-regs|(?:exec|input)-charset|vect-cost-model
+        |denormal-fp-math|show-overloads)=\w[\w,+-]*
+    | -f[\w-]+-(?:depth|limit|steps|version|level|size|threshold)=\d+
     | -f(?:file|debug|macro)-prefix-map=(?!@).*
     """,
     re.VERBOSE,
@@ -76,7 +86,7 @@ def require_trusted(command: CompileCommand, opened: Path) -> None:
                 f"the name of {path} could be read as a response file, so the compiler was "
                 f"not run. To allow it, add the project to trusted_folders in {settings_path()}"
             )
-    if doubtful := next((option for option in options if not _is_harmless(option)), None):
+    if doubtful := next((option for option in options if not _is_harmless(option, command)), None):
         raise YallaError(
             f"the flag {' '.join(doubtful)} could run a program, so the compiler was not run. "
             f"To allow it, add the project to trusted_folders in {settings_path()}"
@@ -90,10 +100,39 @@ def _outermost_project(command: CompileCommand) -> Path:
     return min((folder for folder in around if is_project(str(folder))), default=root)
 
 
-def _is_harmless(option: Option) -> bool:
+def _is_harmless(option: Option, command: CompileCommand) -> bool:
     if option[-1].startswith("@"):  # split from its flag, it would be read as a response file
         return False
-    return option[0] in _HARMLESS_WITH_ANY_VALUE or bool(_HARMLESS_FLAG.fullmatch(" ".join(option)))
+    flag = " ".join(option)
+    if sysroot := re.fullmatch(r"--sysroot[ =](.*)", flag):
+        return _is_installed(Path(sysroot[1]), command)
+    if flag.startswith("-fmodule-mapper=") or flag in ("-fmodules-ts", "-fdeps-format=p1689r5"):
+        return _maps_no_module(command)
+    return option[0] in _HARMLESS_WITH_ANY_VALUE or bool(_HARMLESS_FLAG.fullmatch(flag))
+
+
+def _is_installed(sysroot: Path, command: CompileCommand) -> bool:
+    """A compiler reads programs and specs from its sysroot, so no download may supply that."""
+    prefix = Path(command.compiler_path() or "").parent.parent
+    places = [Path("/usr"), Path("/opt"), *([] if Path.home().is_relative_to(prefix) else [prefix])]
+    return (
+        sysroot.is_absolute()
+        and ".." not in sysroot.parts
+        and (sysroot == Path("/") or any(map(sysroot.is_relative_to, places)))
+        and not sysroot.resolve().is_relative_to(_outermost_project(command))
+    )
+
+
+def _maps_no_module(command: CompileCommand) -> bool:
+    """As CMake's map for an ordinary file. Any other could name a program, or a file to write."""
+    mappers = [o[0] for o in command.options if o[0].startswith("-fmodule-mapper=")]
+    named = re.fullmatch(r"-fmodule-mapper=([\w/][\w./+-]*\.modmap)", " ".join(mappers))
+    if not named:
+        return False
+    path = Path(command.resolve(named[1]))
+    if not os.path.lexists(path):  # until the build has run
+        return True
+    return path.resolve() == path and path.is_file() and path.read_bytes().strip() == b"$root ."
 
 
 def _listed(key: str) -> list[Path]:
