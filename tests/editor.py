@@ -7,12 +7,14 @@ import re
 from pathlib import Path
 
 from lsprotocol import types
+from pygls.uris import to_fs_path
 
 
 class Editor:
     def __init__(self, client):
         self.client = client
         self.texts = {}
+        self.statuses = {}
         self.version = 0
 
         @client.feature(types.WORKSPACE_APPLY_EDIT)
@@ -20,11 +22,41 @@ class Editor:
             self.apply_workspace_edit(parameters.edit)
             return types.ApplyWorkspaceEditResult(applied=True)
 
-    async def start(self, capabilities=None, **fields):
+        @client.feature("yalla/status")
+        def status(parameters):
+            self.statuses[parameters.uri] = as_plain_data(parameters)
+
+        @client.feature("yalla/save")
+        def save(parameters):
+            self.save(parameters.uri, Path(to_fs_path(parameters.uri)))
+            return True
+
+    async def start(self, capabilities=None, extensions=(), **fields):
+        """Whatever else it is given, this editor takes Markdown and whole code actions."""
         window = types.WindowClientCapabilities(work_done_progress=True)
         capabilities = capabilities or types.ClientCapabilities(window=window)
+        capabilities.experimental = {"yalla": list(extensions)}
+        documents = capabilities.text_document or types.TextDocumentClientCapabilities()
+        documents.hover = types.HoverClientCapabilities(content_format=[types.MarkupKind.Markdown])
+        documents.code_action = documents.code_action or types.CodeActionClientCapabilities()
+        documents.code_action.code_action_literal_support = types.ClientCodeActionLiteralOptions(
+            code_action_kind=types.ClientCodeActionKindOptions(value_set=[])
+        )
+        capabilities.text_document = documents
         parameters = types.InitializeParams(capabilities=capabilities, **fields)
         return await self.client.initialize_session(parameters)
+
+    def configure(self, **settings):
+        parameters = types.DidChangeConfigurationParams(settings={"yalla": settings})
+        self.client.workspace_did_change_configuration(parameters)
+
+    async def status(self, uri, kind):
+        """Wait for the status bar to show a state of this kind."""
+
+        async def shown():
+            return self.statuses.get(uri, {})
+
+        return await eventually(shown, lambda status: status.get("kind") == kind)
 
     async def open(self, path):
         uri = path.as_uri()
@@ -119,7 +151,7 @@ class Editor:
         return {lens.command.title: lens.command for lens in found}
 
     async def execute(self, command, *arguments):
-        await self.client.workspace_execute_command_async(
+        return await self.client.workspace_execute_command_async(
             types.ExecuteCommandParams(command=command, arguments=list(arguments))
         )
 
@@ -129,11 +161,14 @@ class Editor:
         if edit := getattr(action, "edit", None):
             self.apply_workspace_edit(edit)
             return
+        before = self.texts[uri]
+        await self.run(action)
+        await until(lambda: self.texts[uri] != before or self.errors())
+
+    async def run(self, action):
         # lsprotocol's client reads every action that has a command as a bare command.
         command = ast.literal_eval(action.command)
-        before = self.texts[uri]
         await self.execute(command["command"], *command["arguments"])
-        await until(lambda: self.texts[uri] != before or self.errors())
 
     def errors(self):
         return [m.message for m in self.client.messages if m.type == types.MessageType.Error]
@@ -146,6 +181,13 @@ class Editor:
                     if b"frontend.child" in Path(f"/proc/{pid}/cmdline").read_bytes():
                         found.append(int(pid))
         return found
+
+
+def as_plain_data(value):
+    """pygls turns the objects of a message that it does not know into named tuples."""
+    if hasattr(value, "_asdict"):
+        return {key: as_plain_data(part) for key, part in value._asdict().items()}
+    return list(map(as_plain_data, value)) if isinstance(value, list) else value
 
 
 async def until(condition):

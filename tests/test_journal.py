@@ -26,7 +26,7 @@ def test_odd_text_survives_and_a_torn_record_spoils_no_other(tmp_path):
         ("background", 3, "", "", ""),
         ("plain", 1.5, source, "/debug", "100%\nsure"),
     ]
-    assert [len([*read.latest(source, build)]) for build in ("/debug", "/release")] == [1, 0]
+    assert [record.route for record in read.latest(source)] == ["plain"]
 
 
 def test_parallel_writers_lose_nothing_recent_and_no_time_before(tmp_path):
@@ -36,7 +36,7 @@ def test_parallel_writers_lose_nothing_recent_and_no_time_before(tmp_path):
     assert os.path.getsize(journal.path(cache)) <= 20_000
     read = history.read(cache)
     for name in "abcd":
-        *patches, first = read.latest(f"/{name}.cpp", "")
+        *patches, first = read.latest(f"/{name}.cpp")
         assert first.route == "plain"
         assert [record.seconds for record in patches] == [399 - n for n in range(len(patches))]
 

@@ -1,6 +1,7 @@
 """What the server says of each include, and that it follows every kind of change."""
 
 import asyncio
+import json
 
 import pytest
 from lsprotocol import types
@@ -46,11 +47,31 @@ async def comes_to_cost(editor, uri, lines):
     await eventually(lambda: editor.diagnostics(uri), is_right)
 
 
+async def test_cost_is_shown_once_and_only_where_it_matters(editor, library):
+    uri = await editor.open(library.root / "main.cpp")
+    await comes_to_cost(editor, uri, 12_105)
+    assert not await editor.lenses(uri) and not await editor.hints(uri)
+    editor.configure(includeLenses=True, includeDiagnostics=False)
+    await eventually(lambda: editor.diagnostics(uri), lambda found: not found)
+    cost, button = await editor.lenses(uri)
+    assert ("12,105 lines" in cost, button) == (True, "Substitute")
+
+
+async def test_scan_counts_as_the_editor_does(editor, library):
+    library.write("main.cpp", "#include <cstdio>\n#include <vector>\nint main() {}\n")
+    uri = await editor.open(library.root / "main.cpp")
+    scanned = json.loads(library.run("yalla", "scan", "--format", "json").stdout)["includes"]
+    for line, include in zip((1, 0), scanned, strict=True):
+        counts = f"{include['headers']} headers · {include['lines']:,} lines"
+        assert counts in await editor.hover(uri, line)
+
+
 async def test_lens_hint_and_hover_but_no_compile_error(editor, library):
     library.edit(" + undeclared;", ";} int f() { return undeclared;")
     uri = await editor.open(library.root / "main.cpp")
     await comes_to_cost(editor, uri, 12_105)
 
+    editor.configure(includeLenses=True, includeHints=True, showAllCosts=True)
     hover = await eventually(lambda: editor.hover(uri, 0), lambda text: "symbols" in text)
     assert "**3 symbols used** `LIMIT`, `big::Box`, `big::Box::area`" in hover
     assert "should save about" in hover
@@ -77,6 +98,7 @@ async def test_positions(client, library, encoding, column, line_end):
     editor = Editor(client)
     general = types.GeneralClientCapabilities(position_encodings=[encoding])
     started = await editor.start(types.ClientCapabilities(general=general))
+    editor.configure(includeHints=True)
     assert started.capabilities.position_encoding == encoding
     text = f"\f// \u2028{line_end}/* \U0001f600\u20ac */\f  #include <big.hpp>{line_end}"
     library.write("main.cpp", text)
@@ -125,15 +147,11 @@ async def test_settings_apply_to_each_workspace_folder(client, gcc_project):
     first, second = [await editor.open(root / name / "src/main.cpp") for name in ("one", "two")]
     assert await editor.diagnostics(first) == []
 
-    def configure(**settings):
-        parameters = types.DidChangeConfigurationParams(settings={"yalla": settings})
-        client.workspace_did_change_configuration(parameters)
-
-    configure(buildDirectory="out", includeHints=False)
+    editor.configure(buildDirectory="out", includeLenses=True)
     await comes_to_cost(editor, first, 11_000)
     await comes_to_cost(editor, second, 22_000)
     assert await editor.lenses(first)
     assert not await editor.hints(first)
-    configure(buildDirectory=3)
+    editor.configure(buildDirectory=3)
     await asyncio.wait_for(client.wait_for_notification(types.WINDOW_SHOW_MESSAGE), 60)
     assert "buildDirectory must be a path" in client.messages[-1].message

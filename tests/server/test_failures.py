@@ -90,6 +90,7 @@ async def test_crash_is_shown_once(editor, library):
 
 
 async def test_requests_are_answered_while_the_parser_is_stuck(editor, library):
+    editor.configure(includeHints=True)
     uri = await editor.open(library.root / "main.cpp")
     (worker,) = editor.parser_processes()
     os.kill(worker, signal.SIGSTOP)

@@ -5,6 +5,7 @@ from lsprotocol import types
 
 from tests.editor import Editor, eventually, until
 from tests.harness import FIXTURES
+from yalla_lsp.substitute import cache
 
 INCLUDE = "/* \U0001f600 */ #include <shapes.hpp>"
 
@@ -18,6 +19,13 @@ def shapes(gcc_project):
     return gcc_project
 
 
+async def comes_to_say(editor, uri, text):
+    def is_right(found):
+        return len(found) == 1 and text in found[0].message
+
+    await eventually(lambda: editor.diagnostics(uri), is_right)
+
+
 async def test_substitute_save_and_restore(editor, shapes):
     path = shapes.root / "main.cpp"
     uri = await editor.open(path)
@@ -28,24 +36,56 @@ async def test_substitute_save_and_restore(editor, shapes):
 
     await editor.choose(uri, 0, "Substitute this header")
     assert editor.texts[uri] == original.replace(INCLUDE, f"{INCLUDE} // yalla: substitute")
-    substituted, advice = await editor.diagnostics(uri)
-    assert " ms before, " in substituted.message
-    assert "Use: yalla-cc g++" in advice.message
+    await until(lambda: editor.client.messages)
+    assert editor.client.messages[0].message == "yalla: Save main.cpp. shapes.hpp is substituted."
+    await comes_to_say(editor, uri, "Save main.cpp, as builds read")
     (steps,) = editor.client.progress_reports.values()
     assert [steps[0].kind, steps[-1].kind] == ["begin", "end"]
 
     editor.change(uri, editor.texts[uri].replace("value = 3.5;", "value = 3; value.shout();"))
-    (snapshot,) = shapes.root.glob(".yalla/*/snapshot")
-    before = snapshot.read_bytes()
     editor.save(uri, path)
-    await until(lambda: snapshot.read_bytes() != before)
+    reports = editor.client.progress_reports.values()
+    await until(lambda: [steps[-1].kind for steps in reports if steps] == ["end", "end"])
     assert "int 3" in shapes.launched("other.cpp").output
     assert shapes.route.startswith("substituted")
-    await eventually(lambda: editor.diagnostics(uri), lambda found: len(found) == 1)
+    await comes_to_say(editor, uri, "The last build was fast")
 
     assert list(await editor.actions(uri, 0)) == ["Restore this header"]
     await editor.choose(uri, 0, "Restore this header")
     assert editor.texts[uri].startswith(f"{INCLUDE}\n")
+    editor.save(uri, path)
+    await until(lambda: not cache.entries(str(shapes.root / ".yalla")))
+
+
+async def test_cancelled_substitution_leaves_no_mark_and_can_be_started_again(editor, shapes):
+    uri = await editor.open(shapes.root / "main.cpp")
+    reports = editor.client.progress_reports
+    for _ in range(2):  # a double click
+        await editor.execute("yalla.substitute", uri, "shapes.hpp")
+    await until(lambda: any(reports.values()))
+    ((token, steps),) = reports.items()
+    editor.client.window_work_done_progress_cancel(types.WorkDoneProgressCancelParams(token=token))
+    await until(lambda: steps[-1].kind == "end")
+    await comes_to_say(editor, uri, "This include costs")
+    assert (len(reports), editor.client.messages) == (1, [])
+    assert editor.texts[uri] == shapes.read("main.cpp")
+    await editor.choose(uri, 0, "Substitute this header")
+    assert "yalla: substitute" in editor.texts[uri]
+
+
+async def test_work_with_no_steps_makes_no_progress_token(editor, shapes):
+    shapes.substitute("shapes.hpp")
+    uri = await editor.open(shapes.root / "main.cpp")
+    await editor.execute("yalla.substitute", uri, "shapes.hpp")
+    await until(lambda: editor.client.messages)
+    assert not editor.client.progress_reports
+
+
+async def test_unsaved_text_is_not_timed(editor, shapes):
+    uri = await editor.open(shapes.root / "main.cpp")
+    editor.change(uri, f"{editor.texts[uri]}#include <regex>\n")
+    await editor.choose(uri, 0, "Substitute this header")
+    assert editor.errors() == ["yalla: save main.cpp first"]
 
 
 async def test_in_source_files_follow_each_save(editor, shapes):
@@ -69,20 +109,22 @@ async def test_broken_file_gets_a_message_and_no_edit(editor, shapes):
     assert editor.texts[uri] == shapes.read("main.cpp")
 
 
-@pytest.mark.parametrize(("title", "can_show"), [("Lightweight header", True), ("Wrappers", False)])
-async def test_lens_leads_to_what_was_generated(client, shapes, title, can_show):
+@pytest.mark.parametrize("can_show", [True, False])
+async def test_lens_leads_to_what_was_generated(client, shapes, can_show):
     editor = Editor(client)
     shown = types.ShowDocumentClientCapabilities(support=can_show)
     window = types.WindowClientCapabilities(show_document=shown)
     await editor.start(types.ClientCapabilities(window=window))
     shapes.substitute("shapes.hpp")
     uri = await editor.open(shapes.root / "main.cpp")
-    lens = (await editor.lenses(uri))[title]
+    editor.configure(includeLenses=True)
+    assert ".o)" not in await editor.hover(uri, 0)
+    lens = (await editor.lenses(uri))["Lightweight header"]
     await editor.execute(lens.command, *lens.arguments)
     await until(lambda: client.shown_documents or client.messages)
     (answer,) = client.shown_documents if can_show else client.messages
-    _, cache, name = (answer.uri if can_show else answer.message).partition(".yalla/")
-    assert "shapes::" in shapes.read(cache + name)
+    _, folder, name = (answer.uri if can_show else answer.message).partition(".yalla/")
+    assert "shapes::" in shapes.read(folder + name)
 
 
 async def test_typing_during_a_substitution_is_kept(editor, shapes):
@@ -114,4 +156,6 @@ async def test_include_in_the_users_header_is_marked_there(editor, shapes):
     await editor.execute("yalla.substitute", uri, "shapes.hpp")
     await until(lambda: editor.client.messages)
     assert editor.texts[header].endswith("<shapes.hpp> // yalla: substitute\n")
+    assert editor.client.messages[0].message.startswith("yalla: Save own.hpp.")
+    await comes_to_say(editor, uri, "Save own.hpp")
     assert editor.texts[uri] == shapes.read("main.cpp")

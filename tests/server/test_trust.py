@@ -43,7 +43,7 @@ def compile_with(folder, *command):
 
 
 @pytest.mark.parametrize(
-    "command", ["./g++", "g++ -B.", "g++ -wrapper ./g++", "g++ @only-flags.rsp", "g++ -I@flags.rsp"]
+    "command", ["./g++", "g++ -B.", "g++ -specs=s", "g++ @only-flags.rsp", "g++ -I@flags.rsp"]
 )
 async def test_nothing_from_the_folder_runs(editor, folder, command):
     compile_with(folder, *command.split())
@@ -77,12 +77,13 @@ async def test_cache_that_came_with_the_folder_is_not_used(editor, folder):
     (folder.root / ".yalla").rename(folder.root / "original")
     (folder.root / "copy").rename(folder.root / ".yalla")
     uri = await editor.open(folder.root / "main.cpp")
-    assert "the next save or build substitutes it" in await editor.hover(uri, 0)
+    assert "Not generated yet" in await editor.hover(uri, 0)
 
 
 def test_scan_for_the_project_view_runs_nothing_from_the_folder(folder):
     compile_with(folder, "./g++")
-    assert "not run" in folder.run("yalla", "scan", "--trusted-only", check=False).stderr
+    folder.write("main.cpp", "#include <cstddef>\n")
+    assert "cstddef" in folder.run("yalla", "scan").stdout
     assert not (folder.root / "ran").exists()
 
 
@@ -107,6 +108,8 @@ def check(folder, flags):
     "|-Wp,-fplugin=p|-Wa,@f|-Xpreprocessor -fplugin=p|-mllvm -load=p|-fmodule-mapper=m|--config=c"
     "|-fuse-ld=ld|-fcompare-debug=-Bd|-gcc-toolchain|--gcc-toolchain=.|-D@f|-o@f|-MF@f"
     "|-working-directory=/|--sysroot=.|-no-canonical-prefixes|-x ada"
+    "|-fuse-ld=./ld|-Wa,-a=f|-Wl,-plugin,p|-Wl,-z,now,@f|--sysroot=/usr/../tmp|--sysroot=/tmp"
+    "|-wrapper ./g++|-fmodules-ts|-fmodule-mapper=h:1.modmap|-fopt-info=1|-gen-reproducer"
     "|-fdebug-prefix-map=@f=g".split("|"),
 )
 def test_doubtful_flags_are_refused(folder, flags):
@@ -128,6 +131,18 @@ def test_everyday_flags_are_accepted(folder):
         folder, "-std=gnu++20 -O2 -g3 -Wall -Werror=shadow -Wno-c++98-compat -fPIC -fopenmp -x c++"
     )
     check(folder, "-march=x86-64-v3 -fsanitize=address,undefined -fvisibility=hidden -DA=@b -MD")
+    check(folder, "-fuse-ld=lld -Wa,--noexecstack -fconcepts-diagnostics-depth=2 -gsplit-dwarf")
+    check(folder, "--sysroot=/ --sysroot /opt/arm -Wl,-z,now,--as-needed -gz=zlib -Wp,-UA,-DA=3")
+
+
+def test_module_map_is_accepted_only_while_it_maps_nothing(folder):
+    flags = "-fmodules-ts -fmodule-mapper=CMakeFiles/a.o.modmap -fdeps-format=p1689r5"
+    check(folder, flags)
+    folder.write("CMakeFiles/a.o.modmap", "$root .\n")
+    check(folder, flags)
+    folder.write("CMakeFiles/a.o.modmap", "$root .\nmine ../elsewhere.gcm\n")
+    with pytest.raises(YallaError, match="could run a program"):
+        check(folder, flags)
 
 
 @pytest.mark.parametrize("text", ["trusted_folders = ['.']", "trusted_folders = '/'", "]"])

@@ -6,9 +6,11 @@ import argparse
 import os
 import sys
 
-from yalla_lsp.cli import check, substitute
+from yalla_lsp.cli import check
 from yalla_lsp.cli.inline import arguments as inline
 from yalla_lsp.cli.parser import Commands
+from yalla_lsp.cli.project import arguments as project
+from yalla_lsp.cli.substitute import arguments as substitute
 from yalla_lsp.errors import YallaError
 
 
@@ -19,7 +21,7 @@ def main() -> int:
         split = arguments.index("--")
         arguments, flags = arguments[:split], arguments[split + 1 :]
     commands = Commands()
-    for feature in (substitute, check, inline):
+    for feature in (project, substitute, check, inline):
         feature.register(commands)
     options = commands.parser.parse_args(arguments, argparse.Namespace(flags=flags))
     try:

@@ -6,6 +6,8 @@ import argparse
 import importlib
 from pathlib import Path
 
+from yalla_lsp import __version__
+
 
 class Commands:
     def __init__(self) -> None:
@@ -14,6 +16,7 @@ class Commands:
             description="Faster C++ recompiles by header substitution.",
             epilog="Flags come from compile_commands.json, compile_flags.txt, -p, or after --.",
         )
+        self.parser.add_argument("--version", action="version", version=f"yalla {__version__}")
         self._commands = self.parser.add_subparsers(required=True, metavar="COMMAND")
 
     def add(

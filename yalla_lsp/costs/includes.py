@@ -4,31 +4,19 @@ from __future__ import annotations
 
 import functools
 import os
-from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
+from yalla_lsp.costs import tree
+from yalla_lsp.costs.tree import Cost
 from yalla_lsp.frontend.model import IncludeGraph
 from yalla_lsp.frontend.references import names_by_header
 from yalla_lsp.frontend.worker import Worker
 from yalla_lsp.project.command import CompileCommand
-from yalla_lsp.project.files import read_text
-from yalla_lsp.rewrite.model import Finding
 from yalla_lsp.syntax.directives import Directive, directives, includes, preamble_end
 
 EXPENSIVE_LINES = 10_000
 # Nearly every file has a standard header, so only the very largest are pointed out.
 EXPENSIVE_STANDARD_LINES = 100_000
-_HEAVIEST_KEPT = 5
-
-
-@dataclass(frozen=True)
-class Cost:
-    """Of the headers that an include is the first to bring in."""
-
-    headers: int
-    lines: int
-    seconds: float  # of processor time, for libclang to parse them
-    heaviest: tuple[tuple[str, Cost], ...] = ()  # nested includes, as they are spelled
 
 
 @dataclass(frozen=True)
@@ -55,11 +43,11 @@ def profile(worker: Worker, command: CompileCommand, text: str) -> Profile:
     graph = worker.trace_includes(command, text)
     direct = {
         numbers[met.offset]: node
-        for met, node in zip(graph.inclusions, _tree(graph), strict=True)
+        for met, node in zip(graph.inclusions, tree.nodes(graph), strict=True)
         if met.includer == graph.main and met.path and met.offset in numbers
     }
     return Profile(
-        {number: _cost(node, worker.unsaved) for number, node in direct.items()},
+        {number: tree.cost(node, worker.unsaved) for number, node in direct.items()},
         _providers(graph, {number: node.path for number, node in direct.items()}),
         _missing(command, graph),
     )
@@ -85,63 +73,6 @@ def is_expensive(include: Directive, cost: Cost) -> bool:
 def expensive_includes(worker: Worker, command: CompileCommand, text: str) -> dict[Directive, Cost]:
     listed, costs = includes(text), profile(worker, command, text).costs
     return {listed[n]: cost for n, cost in costs.items() if is_expensive(listed[n], cost)}
-
-
-def finding(include: Directive, cost: Cost) -> Finding:
-    message = (
-        f"This include costs each compile {cost.lines:,} lines, in {cost.headers:,} headers: "
-        f"{cost.seconds * 1000:,.0f} ms of parsing"
-    )
-    return Finding("expensive-include", message, include.operand_start, include.operand_end)
-
-
-@dataclass
-class _Node:
-    """An inclusion, and those inside it. A header counts only where it is first met."""
-
-    path: str
-    spelling: str
-    is_first: bool
-    start: float
-    end: float
-    children: list[_Node]
-
-
-def _tree(graph: IncludeGraph) -> list[_Node]:
-    """A node for each inclusion, in order."""
-    nodes, seen = [], set()
-    entered: list[_Node] = []
-    for met in graph.inclusions:
-        while entered and entered[-1].path != met.includer:
-            entered.pop().end = met.clock
-        node = _Node(met.path, met.spelling, met.path not in seen, met.clock, graph.end_clock, [])
-        if entered and met.path:
-            entered[-1].children.append(node)
-        seen.add(met.path)
-        nodes.append(node)
-        entered.append(node)
-    return nodes
-
-
-def _cost(node: _Node, unsaved: Mapping[str, str]) -> Cost:
-    nested = [(child.spelling, _cost(child, unsaved)) for child in node.children]
-    headers = node.is_first + sum(cost.headers for _, cost in nested)
-    lines = sum(cost.lines for _, cost in nested)
-    if node.is_first:
-        lines += _line_count(node.path, unsaved)
-    seconds = node.end - node.start
-    return Cost(headers, lines, seconds, _heaviest(nested, seconds))
-
-
-def _heaviest(nested: Iterable[tuple[str, Cost]], seconds: float) -> tuple[tuple[str, Cost], ...]:
-    """A header that makes up most of its includer says little, so its parts stand for it."""
-    parts: list[tuple[str, Cost]] = []
-    for spelling, cost in nested:
-        if cost.heaviest and cost.seconds > seconds * 0.8:
-            parts += cost.heaviest
-        elif cost.headers:
-            parts.append((spelling, Cost(cost.headers, cost.lines, cost.seconds)))
-    return tuple(sorted(parts, key=lambda part: -part[1].seconds)[:_HEAVIEST_KEPT])
 
 
 def _providers(graph: IncludeGraph, direct: dict[int, str]) -> dict[str, int]:
@@ -172,14 +103,3 @@ def _missing(command: CompileCommand, graph: IncludeGraph) -> set[str]:
         if not met.path
         for folder in (os.path.dirname(met.includer), *folders)
     }
-
-
-def _line_count(path: str, unsaved: Mapping[str, str]) -> int:
-    if path in unsaved:
-        return unsaved[path].count("\n")
-    return _lines_on_disk(path, os.stat(path).st_mtime_ns) if os.path.isfile(path) else 0
-
-
-@functools.lru_cache(maxsize=16384)
-def _lines_on_disk(path: str, _modified: int) -> int:
-    return read_text(path).count("\n")

@@ -1,23 +1,28 @@
-"""Rank a project's includes by how much text they make the build read."""
+"""Rank a project's includes by how much text they make the build read.
+
+The counts are those of a single file's includes, summed. No compiler gets the project's flags.
+"""
 
 from __future__ import annotations
 
-import functools
+import contextlib
 import os
-import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
-from pathlib import Path
+from queue import SimpleQueue
 
+from yalla_lsp.costs import tree
+from yalla_lsp.costs.includes import outline
 from yalla_lsp.errors import YallaError
+from yalla_lsp.frontend.model import IncludeGraph
+from yalla_lsp.frontend.worker import Worker
 from yalla_lsp.project.command import CompileCommand
 from yalla_lsp.project.files import project_root, read_text
-from yalla_lsp.project.toolchain import run
-from yalla_lsp.syntax.directives import includes
 
-_LISTED = re.compile(r"(?m)^(\.+) (.*)$")
-_STRICTNESS = ("-Werror", "-pedantic-errors")
+_MAX_WORKERS = 8
+# The parser skips the arguments of an unknown attribute, so only the preprocessor has work to do.
+_UNPARSED = "[[yalla::skipped(\n{})]];\n"
 
 
 @dataclass
@@ -28,64 +33,64 @@ class RankedInclude:
     lines: int = 0
     headers: int = 0
     lines_by_file: dict[str, int] = field(default_factory=dict)
+    places: set[str] = field(default_factory=set)  # the project's files that name it
 
 
-def rank(
-    commands: Iterable[CompileCommand], on_done: Callable[[CompileCommand, str | None], None]
-) -> list[RankedInclude]:
-    """`on_done` hears of each file, with the error if it could not be read."""
+@dataclass
+class Ranking:
+    includes: list[RankedInclude]
+    problems: dict[str, str]  # by source: why some or all of it is not counted
+
+
+def rank(commands: Sequence[CompileCommand], on_done: Callable[[int], None]) -> Ranking:
+    """`on_done` hears how many files have been read."""
     ranked: dict[str, RankedInclude] = {}
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
-        jobs = [(command, pool.submit(_library_headers, command)) for command in commands]
-        for command, job in jobs:
-            try:
-                found = job.result()
-            except (YallaError, OSError) as error:
-                on_done(command, str(error))
-                continue
-            for header, paths in found.items():
-                include = ranked.setdefault(header, RankedInclude(header))
-                lines = sum(map(_line_count, paths))
-                include.lines += lines
-                include.headers = max(include.headers, len(paths))
-                include.lines_by_file[os.path.normpath(command.source_path)] = lines
-            on_done(command, None)
-    return sorted(ranked.values(), key=lambda include: -include.lines)
-
-
-def _library_headers(command: CompileCommand) -> dict[str, set[str]]:
-    """For each library header that the user's files include, every file read because of it."""
-    arguments = [command.compiler, *command.flags(_STRICTNESS), "-w", "-M", "-H", command.source]
-    listing = os.fsdecode(run(arguments, command.directory).stderr)
-    root = project_root(os.path.dirname(command.source_path)) + os.sep
-    found: dict[str, set[str]] = {}
-    own = [command.source_path]  # the user's files that are open, outermost first
-    current: set[str] = set()
-    for dots, spelled in _LISTED.findall(listing):
-        path = _real_path(command.resolve(spelled))
-        if len(dots) > len(own):
-            current.add(path)
-            continue
-        del own[len(dots) :]
-        if path.startswith(root):
-            own.append(path)
+    problems = {}
+    for done, (command, graph) in enumerate(zip(commands, _graphs(commands), strict=True), 1):
+        source = os.path.normpath(command.source_path)
+        if isinstance(graph, str):
+            problems[source] = graph
         else:
-            names = (
-                name for name in _included_names(own[-1]) if f"/{spelled}".endswith(f"/{name}")
-            )
-            current = found.setdefault(max(names, key=len, default=spelled), set())
-            current.add(path)
-    return found
+            _add(ranked, source, graph)
+            if missing := next((met.spelling for met in graph.inclusions if not met.path), None):
+                problems[source] = f"cannot find {missing}"
+        on_done(done)
+    return Ranking(sorted(ranked.values(), key=lambda include: -include.lines), problems)
 
 
-_real_path = functools.cache(os.path.realpath)
+def _graphs(commands: Sequence[CompileCommand]) -> Iterator[IncludeGraph | str]:
+    """Each file's inclusions, or why it could not be read."""
+    idle: SimpleQueue[Worker] = SimpleQueue()
+
+    def trace(command: CompileCommand) -> IncludeGraph | str:
+        worker = idle.get()
+        try:
+            text = _UNPARSED.format(outline(read_text(command.source_path)))
+            return worker.trace_includes(command, text)
+        except (YallaError, OSError) as error:
+            return str(error)
+        finally:
+            idle.put(worker)
+
+    workers = min(len(os.sched_getaffinity(0)), _MAX_WORKERS)
+    with contextlib.ExitStack() as stack:
+        pool = stack.enter_context(ThreadPoolExecutor(workers))
+        for _ in range(workers):
+            idle.put(stack.enter_context(contextlib.closing(Worker())))
+        yield from pool.map(trace, commands)
 
 
-@functools.cache
-def _included_names(path: str) -> list[str]:
-    return [os.fsdecode(found.header.encode("latin-1")) for found in includes(read_text(path))]
-
-
-@functools.cache
-def _line_count(path: str) -> int:
-    return Path(path).read_bytes().count(b"\n")
+def _add(ranked: dict[str, RankedInclude], source: str, graph: IncludeGraph) -> None:
+    root = project_root(os.path.dirname(source)) + os.sep
+    nodes = zip(graph.inclusions, tree.nodes(graph), strict=True)
+    pending = [(source, node) for met, node in nodes if met.includer == graph.main and met.path]
+    while pending:
+        includer, node = pending.pop()
+        if os.path.realpath(node.path).startswith(root):
+            pending += [(node.path, child) for child in node.children]
+        elif (cost := tree.cost(node, {})).headers:
+            include = ranked.setdefault(node.spelling, RankedInclude(node.spelling))
+            include.lines += cost.lines
+            include.headers = max(include.headers, cost.headers)
+            include.lines_by_file[source] = include.lines_by_file.get(source, 0) + cost.lines
+            include.places.add(includer)

@@ -48,6 +48,8 @@ class Diagnostics:
         session.text_document_publish_diagnostics(
             types.PublishDiagnosticsParams(uri=uri, version=buffer.version, diagnostics=found)
         )
+        for handler in session.after_checks:
+            handler(buffer, uri)
         redraw(session)
         await asyncio.sleep(IDLE_SECONDS)
         await session.gather_all(session.idle_work, buffer, uri)

@@ -6,9 +6,10 @@ import argparse
 import gc
 import os
 import sys
-from importlib.metadata import version
 from pathlib import Path
 from typing import TYPE_CHECKING
+
+from yalla_lsp import __version__
 
 if TYPE_CHECKING:
     from yalla_lsp.server.session import Session
@@ -18,7 +19,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="yalla-lsp", description="The language server, on stdio.")
     parser.add_argument("-p", dest="build", type=Path, metavar="DIR", help="the build folder")
     parser.add_argument("--stdio", action="store_true", help="the default; some editors pass it")
-    parser.add_argument("--version", action="version", version=f"%(prog)s {version('yalla-lsp')}")
+    parser.add_argument("--version", action="version", version=f"%(prog)s {__version__}")
     build_directory = parser.parse_args().build
 
     # What is imported lives for good, so collecting it would only delay the start and requests.
@@ -41,15 +42,21 @@ def _create_session(build_directory: Path | None) -> Session:
     from yalla_lsp.server.bobox import feature as bobox
     from yalla_lsp.server.diagnostics import Diagnostics
     from yalla_lsp.server.includes import feature as includes
+    from yalla_lsp.server.includes.facts import IncludeFactsCache
+    from yalla_lsp.server.includes.notes import Notes
     from yalla_lsp.server.inlining import feature as inlining
     from yalla_lsp.server.session import Session
     from yalla_lsp.server.substitution import feature as substitution
+    from yalla_lsp.server.substitution.views import Views
 
     session = Session()
     session.build_directory = build_directory
     diagnostics = Diagnostics(session)
     documents.register(session, diagnostics)
     watching.register(session, diagnostics)
-    for feature in (code_actions, overlays, includes, substitution, bobox, inlining):
+    notes = Notes(session, IncludeFactsCache(session), Views(session))
+    includes.register(session, notes)
+    substitution.register(session, diagnostics, notes)
+    for feature in (code_actions, overlays, bobox, inlining):
         feature.register(session)
     return session

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from lsprotocol import types
 
+from yalla_lsp.server.markdown import as_plain_text
 from yalla_lsp.server.session import Session
 
 
@@ -13,7 +14,7 @@ def register(session: Session) -> None:
         buffer = session.buffer(parameters.text_document.uri)
         for provider in session.hover_providers:
             if found := await session.gather_from(provider, buffer, parameters):
-                return found[0]
+                return _in_client_format(session, found[0])
         return None
 
     @session.feature(types.TEXT_DOCUMENT_INLAY_HINT)
@@ -25,6 +26,17 @@ def register(session: Session) -> None:
     async def code_lenses(parameters: types.CodeLensParams) -> list[types.CodeLens]:
         buffer = session.buffer(parameters.text_document.uri)
         return await session.gather_all(session.lens_providers, buffer, parameters)
+
+
+def _in_client_format(session: Session, hover: types.Hover) -> types.Hover:
+    documents = session.client_capabilities.text_document
+    formats = documents.hover.content_format if documents and documents.hover else None
+    if types.MarkupKind.Markdown in (formats or ()):
+        return hover
+    assert isinstance(hover.contents, types.MarkupContent)
+    plain = as_plain_text(hover.contents.value)
+    hover.contents = types.MarkupContent(kind=types.MarkupKind.PlainText, value=plain)
+    return hover
 
 
 def redraw(session: Session) -> None:

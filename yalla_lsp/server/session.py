@@ -8,8 +8,7 @@ import logging
 import os
 import threading
 from collections import deque
-from collections.abc import Callable, Coroutine, Iterable, Iterator, Mapping, Sequence
-from importlib.metadata import version
+from collections.abc import Awaitable, Callable, Coroutine, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TypeVar
 
@@ -17,12 +16,13 @@ from lsprotocol import types
 from pygls.lsp.server import LanguageServer
 from pygls.uris import to_fs_path
 
+from yalla_lsp import __version__
 from yalla_lsp.errors import YallaError
 from yalla_lsp.frontend.cancellation import AbandonedError, abandoned
 from yalla_lsp.frontend.worker import ParserError, Worker
 from yalla_lsp.project.command import CompileCommand
 from yalla_lsp.project.database import find_command
-from yalla_lsp.project.trust import require_trusted
+from yalla_lsp.project.sources import HEADER_SUFFIXES, BorrowedCommand, borrowed_command
 from yalla_lsp.rewrite.model import Edit, decoded
 from yalla_lsp.server import progress
 from yalla_lsp.server.positions import Buffer
@@ -41,7 +41,7 @@ class Session(LanguageServer):
         # pygls misplaces incremental edits after a form feed, so it is sent whole documents.
         super().__init__(
             "yalla-lsp",
-            version("yalla-lsp"),
+            __version__,
             text_document_sync_kind=types.TextDocumentSyncKind.Full,
             protocol_cls=Protocol,
         )
@@ -60,6 +60,8 @@ class Session(LanguageServer):
         self.staleness_tests: list[Callable[[str], bool]] = []
         # Called on the event loop, so these may not block.
         self.close_handlers: list[Callable[[str], object]] = [self._forget_buffer]
+        self.after_checks: list[Callable[[Buffer, str], None]] = []
+        self.save_handlers: list[Callable[[str], Awaitable[None]]] = []
         self.has_news = threading.Event()  # set when hints or lenses have changed without an edit
         self._buffers: dict[str, tuple[str, Buffer]] = {}
         self._reported: deque[str] = deque(maxlen=256)
@@ -75,6 +77,12 @@ class Session(LanguageServer):
         for name in capability.split("."):
             found = getattr(found, name, None)
         return bool(found)
+
+    def has_extension(self, name: str) -> bool:
+        """Whether the client lists one of this server's additions to the protocol."""
+        experimental = self.client_capabilities.experimental
+        listed = experimental.get("yalla") if isinstance(experimental, dict) else None
+        return isinstance(listed, list) and name in listed
 
     def path(self, uri: str) -> Path:
         if not (path := to_fs_path(uri)):
@@ -95,11 +103,20 @@ class Session(LanguageServer):
             raise YallaError(f"the command for {path} must compile that file and no other")
         return command
 
-    def trusted_command(self, uri: str) -> CompileCommand:
-        """For whatever runs the compiler with the project's flags."""
-        command = self.compile_command(uri)
-        require_trusted(command, self.path(uri))
-        return command
+    def parse_command(self, uri: str) -> CompileCommand:
+        """As `compile_command`, but a header borrows the flags of a source."""
+        path = self.path(uri)
+        borrowed = path.suffix in HEADER_SUFFIXES and borrowed_command(path, self.build_for(path))
+        return borrowed or self.compile_command(uri)
+
+    def build_command(self, uri: str) -> CompileCommand:
+        """The compile that an edit to the document causes: for a header, that of an includer."""
+        command = self.parse_command(uri)
+        if not isinstance(command, BorrowedCommand):
+            return command
+        if not command.includer:
+            raise YallaError(f"no source of the build includes {self.path(uri).name}")
+        return command.includer
 
     def is_open(self, uri: str) -> bool:
         return self.workspace.get_text_document(uri).version is not None
@@ -124,6 +141,13 @@ class Session(LanguageServer):
     def tell(self, message: str, kind: types.MessageType = types.MessageType.Info) -> None:
         text = f"yalla: {_without_links(message)}"
         self.window_show_message(types.ShowMessageParams(type=kind, message=text))
+
+    async def show(self, uri: str) -> bool:
+        """False if the client cannot open a document when asked to."""
+        if not self.supports("window.show_document.support"):
+            return False
+        shown = types.ShowDocumentParams(uri=uri, take_focus=True)
+        return bool((await self.window_show_document_async(shown)).success)
 
     def log(self, message: str) -> None:
         self.window_log_message(
@@ -230,7 +254,8 @@ class Session(LanguageServer):
     def build_for(self, source: Path) -> Path | None:
         if self.build_directory or not self.settings.build_directory:
             return self.build_directory
-        uris = [*self.workspace.folders, self.workspace.root_uri or ""]
+        # Not the keys, which pygls has already decoded once.
+        uris = [*(it.uri for it in self.workspace.folders.values()), self.workspace.root_uri or ""]
         folders = (self.path(uri) for uri in uris if uri.startswith("file:"))
         around = [folder for folder in folders if source.is_relative_to(folder)]
         return max(around, default=source.parent) / self.settings.build_directory

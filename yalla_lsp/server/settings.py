@@ -8,6 +8,8 @@ from yalla_lsp.errors import YallaError
 
 _FIELDS = {
     "buildDirectory": ("build_directory", str, "a path"),
+    "includeDiagnostics": ("include_diagnostics", bool, "true or false"),
+    "showAllCosts": ("show_all_costs", bool, "true or false"),
     "includeLenses": ("include_lenses", bool, "true or false"),
     "includeHints": ("include_hints", bool, "true or false"),
 }
@@ -18,8 +20,11 @@ class Settings:
     """A project can write these, so none of them may allow a program to run."""
 
     build_directory: str = ""  # from the file's workspace folder
-    include_lenses: bool = True
-    include_hints: bool = True
+    # One way of showing a note is enough, and every editor has diagnostics.
+    include_diagnostics: bool = True
+    include_lenses: bool = False
+    include_hints: bool = False
+    show_all_costs: bool = False
 
 
 def parse(sent: object) -> Settings | None:

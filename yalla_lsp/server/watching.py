@@ -20,7 +20,7 @@ from yalla_lsp.server import settings
 from yalla_lsp.server.diagnostics import Diagnostics
 from yalla_lsp.server.positions import Buffer
 from yalla_lsp.server.session import Session
-from yalla_lsp.substitute.stamps import stamp
+from yalla_lsp.server.stamps import take_stamps
 
 POLL_SECONDS = 1.0
 # Threads that wait their turn for the parser must leave some for the quick requests.
@@ -81,4 +81,5 @@ def _configuration(session: Session, uri: str) -> object:
     except (YallaError, OSError) as error:
         return str(error)
     project = os.path.join(project_root(os.path.dirname(command.source_path)), ".yalla.toml")
-    return command.arguments(), command.directory, stamp(project), stamp(str(trust.settings_path()))
+    stamps = take_stamps([project, str(trust.settings_path())])
+    return command.arguments(), command.directory, stamps

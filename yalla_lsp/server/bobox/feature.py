@@ -12,9 +12,8 @@ from lsprotocol import types
 from yalla_lsp.bobox import api, check
 from yalla_lsp.bobox.report import YIELD, Report
 from yalla_lsp.errors import YallaError
-from yalla_lsp.project.command import SOURCE_SUFFIXES, CompileCommand
+from yalla_lsp.project.command import CompileCommand
 from yalla_lsp.project.settings import load_settings
-from yalla_lsp.project.sources import borrowed_command
 from yalla_lsp.rewrite.apply import merge
 from yalla_lsp.rewrite.model import Finding, Fix, Span
 from yalla_lsp.rewrite.silence import silencing
@@ -79,7 +78,7 @@ class _Feature:
         self.forget(uri)
         if not api.may_hold_box(buffer.text):
             return None
-        session, command = self._session, self._command(uri)
+        session, command = self._session, self._session.parse_command(uri)
         try:
             settings = load_settings(session.path(uri))
         except YallaError as error:
@@ -91,17 +90,6 @@ class _Feature:
         if session.is_open(uri):
             self._latest[uri] = analysis
         return analysis
-
-    def _command(self, uri: str) -> CompileCommand:
-        """Boxes mostly live in headers, which a compilation database does not list."""
-        try:
-            return self._session.compile_command(uri)
-        except YallaError:
-            path = self._session.path(uri)
-            is_header = path.suffix not in SOURCE_SUFFIXES
-            if is_header and (command := borrowed_command(path, self._session.build_for(path))):
-                return command
-            raise
 
     def _actions(
         self, analysis: _Analysis, parameters: types.CodeActionParams

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import functools
-import math
 import os
 from collections.abc import Iterator
 from typing import NamedTuple
 from urllib.parse import unquote
 
 from yalla_lsp.substitute.store import journal
+
+_END_OF_TIME = 1e11  # seconds; no date beyond it can be printed
 
 
 class Record(NamedTuple):
@@ -24,6 +25,13 @@ class Record(NamedTuple):
     def is_build(self) -> bool:
         """Whether a build asked for this compile."""
         return self.route != journal.BACKGROUND and self.reason != journal.TIMING
+
+    @property
+    def is_plain(self) -> bool:
+        return self.route == "plain"
+
+    def is_in(self, build_directory: str) -> bool:
+        return self.build_directory in (build_directory, "")
 
 
 class History:
@@ -41,10 +49,9 @@ class History:
         """Every record since the journal was last trimmed, oldest first."""
         return _parsed(self._recent)
 
-    def latest(self, source: str, build_directory: str) -> Iterator[Record]:
-        """One file's records in one build, newest first. Both paths are real ones."""
-        records = _parsed(self._lines_by_source.get(source, [])[::-1])
-        return (record for record in records if record.build_directory in (build_directory, ""))
+    def latest(self, source: str) -> list[Record]:
+        """The records for a real path, newest first."""
+        return list(_parsed(self._lines_by_source.get(source, [])[::-1]))
 
     @functools.cached_property
     def _lines_by_source(self) -> dict[str, list[str]]:
@@ -76,6 +83,6 @@ def _parsed(lines: list[str]) -> Iterator[Record]:
             record = Record(float(time), route, float(seconds), source, build_directory, reason)
         except ValueError:
             continue
-        is_sane = math.isfinite(record.time) and 0 <= record.seconds < math.inf
+        is_sane = 0 <= record.time < _END_OF_TIME and 0 <= record.seconds < _END_OF_TIME
         if is_sane and (route in journal.ROUTES or route == journal.BACKGROUND):
             yield record

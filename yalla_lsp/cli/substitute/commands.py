@@ -1,14 +1,14 @@
-"""`yalla substitute`, `restore` and `status`."""
+"""`yalla substitute` and `restore`."""
 
 from __future__ import annotations
 
 import contextlib
 import os
-import sys
 from argparse import Namespace
 from pathlib import Path
 
-from yalla_lsp.cli.project_commands import cpp_commands, rank_with_progress
+from yalla_lsp.cli.printing import report, show_progress
+from yalla_lsp.cli.project.scan import rank_with_progress, require_commands
 from yalla_lsp.costs import includes as cost
 from yalla_lsp.errors import YallaError
 from yalla_lsp.frontend.worker import Worker
@@ -19,10 +19,10 @@ from yalla_lsp.project.sources import compiling
 from yalla_lsp.project.toolchain import identify
 from yalla_lsp.rewrite.apply import check_writable, write_changes
 from yalla_lsp.rewrite.model import FileChange
-from yalla_lsp.substitute import actions, build_setup, cache, marking, marks
-from yalla_lsp.substitute import status as statuses
+from yalla_lsp.substitute import actions, cache, marking, marks
 from yalla_lsp.substitute.generate import Progress
 from yalla_lsp.substitute.in_source.files import GeneratedFiles
+from yalla_lsp.substitute.status import Survey
 from yalla_lsp.syntax.directives import includes
 
 _FOREIGN_MARKERS = (".git", "CMakeCache.txt", "meson-info")
@@ -40,7 +40,7 @@ def substitute(options: Namespace) -> int:
     command = database.find_command(options.file, options.build, options.flags)
     identify(command.compiler_path() or command.compiler)
     _substitute(
-        command, options.headers or _headers_worth_it(command, text), options, _show_progress
+        command, options.headers or _headers_worth_it(command, text), options, show_progress
     )
     _advise([command], options)
     return 0
@@ -60,7 +60,7 @@ def _substitute(
     else:
         summary = actions.prepare(command, progress)
         write_changes(marks_needed())
-    _report(Path(command.source_path), summary)
+    report(Path(command.source_path), summary)
 
 
 def _substitute_each(jobs: Jobs, options: Namespace) -> int:
@@ -72,7 +72,7 @@ def _substitute_each(jobs: Jobs, options: Namespace) -> int:
             _substitute(command, headers, options, lambda _: None)
             done.append(command)
         except YallaError as error:
-            _report(Path(command.source_path), f"left alone: {error}")
+            report(Path(command.source_path), f"left alone: {error}")
     _advise(done, options)
     return int(len(done) < len(jobs))
 
@@ -86,37 +86,18 @@ def restore(options: Namespace) -> None:
     write_changes(changes)
     cache.forget(options.file)
     for change in changes:
-        _report(change.path, "restored")
+        report(change.path, "restored")
     for path in GeneratedFiles(options.file).remove():
-        _report(path, "removed; take it out of the build" if path.suffix == ".cpp" else "removed")
+        report(path, "removed; take it out of the build" if path.suffix == ".cpp" else "removed")
     if not changes:
-        _report(options.file, "not substituted")
-
-
-def status(options: Namespace) -> None:
-    if options.files:
-        commands = [database.find_command(f, options.build, options.flags) for f in options.files]
-    else:
-        commands = cache.known_commands(Path.cwd(), options.build)
-    described = [(command, statuses.describe(command)) for command in commands]
-    builds: dict[str, list[set[str]]] = {}
-    for command in commands:
-        builds.setdefault(command.source_path, []).append(set(command.flags()))
-    for command, description in described:
-        common = set.intersection(*builds[command.source_path])
-        own = " ".join(flag for flag in command.flags() if flag not in common)
-        if description or options.files:
-            _report(
-                Path(command.source_path), f"({own}) " * bool(own) + (description or "not marked")
-            )
-    if not options.files and not any(description for _, description in described):
-        print("Nothing is substituted. Start with: yalla substitute FILE")
+        report(options.file, "not substituted")
 
 
 def _costly_files(options: Namespace) -> Jobs:
-    commands = [c for c in cpp_commands(options) if _is_the_projects_own(Path(c.source_path))]
+    listed = require_commands(options.build)
+    commands = [c for c in listed if _is_the_projects_own(Path(c.source_path))]
     chosen: dict[str, list[str]] = {}
-    for include in rank_with_progress(commands):
+    for include in rank_with_progress(commands).includes:
         for path, lines in include.lines_by_file.items():
             is_costly = lines >= cost.EXPENSIVE_LINES and bool({".", "/"} & set(include.header))
             if include.header in options.headers if options.headers else is_costly:
@@ -154,7 +135,7 @@ def _files_that_include(options: Namespace) -> Jobs:
 
 
 def _advise(commands: list[CompileCommand], options: Namespace) -> None:
-    if commands and not options.in_source and (line := build_setup.advice(commands[0])):
+    if commands and (line := Survey(options.build).state(commands[0]).line_to_use_launcher):
         print(f"To get this speed, build through yalla-cc:\n  {line}")
 
 
@@ -168,11 +149,3 @@ def _headers_worth_it(command: CompileCommand, text: str) -> list[str]:
     if not chosen:
         raise YallaError(f"{command.source} has no expensive include; name one with --header")
     return [marking.real_header(text, include) for include in chosen]
-
-
-def _show_progress(step: str) -> None:
-    print(f"{step}...", file=sys.stderr, flush=True)
-
-
-def _report(path: Path, message: str) -> None:
-    print(f"{os.path.relpath(path)}: " + message.replace("\n", "\n  "))

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from yalla_lsp.cli.parser import Commands
 
-_CODE = "substitute_commands"
+_CODE = "substitute.commands"
 
 
 def register(commands: Commands) -> None:
@@ -27,12 +27,5 @@ def register(commands: Commands) -> None:
     )
     restore = commands.add("restore", _CODE, "undo a substitution")
     restore.add_argument("file", type=Path, metavar="FILE")
-    status = commands.add("status", _CODE, "say what is substituted, what is not, and why")
+    status = commands.add("status", "substitute.status", "say how files were last built, and why")
     status.add_argument("files", type=Path, nargs="*", metavar="FILE")
-    scan = commands.add("scan", "project_commands", "rank the project's includes by their cost")
-    scan.add_argument("--format", choices=["table", "json"], default="table")
-    scan.add_argument(
-        "--trusted-only", action="store_true", help="run no program that the project may supply"
-    )
-    commands.add("doctor", "project_commands", "check that the build goes through yalla-cc")
-    commands.add("clean", "project_commands", "empty the cache")

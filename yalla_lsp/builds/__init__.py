@@ -1,0 +1,1 @@
+"""The user's build system: finding it, and putting the launcher into it."""

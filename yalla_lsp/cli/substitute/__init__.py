@@ -1,0 +1,1 @@
+"""The commands for single files: `substitute`, `restore` and `status`."""
