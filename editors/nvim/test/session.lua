@@ -1,6 +1,7 @@
 -- A user's session beside clangd. tests/server/test_editors.py runs it, and checks the saved files.
 vim.opt.runtimepath:append(vim.fs.dirname(vim.fs.dirname(arg[0])))
 vim.lsp.config('clangd', { cmd = { 'clangd-19', '--background-index=false' }, filetypes = { 'cpp' } })
+vim.lsp.config('yalla', { settings = { yalla = { includeHints = true } } })
 vim.lsp.enable({ 'clangd', 'yalla' })
 vim.lsp.inlay_hint.enable()
 
@@ -48,7 +49,23 @@ await('the hint', function()
   end)
 end)
 fix('This include costs', 'Substitute this header')
-await_diagnostic('ms before')
+
+local function await_status(pattern)
+  await(pattern, function()
+    return require('yalla').status():find(pattern) ~= nil
+  end)
+end
+await_status('not in the build')
+vim.lsp.buf.code_action({
+  apply = true,
+  filter = function(action)
+    return action.title == 'Set the project up (runs CMake)'
+  end,
+})
+await_status('ready to build')
+assert(vim.system({ 'cmake', '--build', 'build', '--target', 'main.cpp.o' }):wait().code == 0)
+await_status('fast build, %d')
+await_diagnostic('The last build was fast')
 
 vim.cmd.edit('mixer.cpp')
 fix('yield', 'Add yield here')

@@ -1,6 +1,6 @@
 /** A sortable bar chart of includes. Names come from the project, so they are only ever text. */
 
-import type { ChartRequest, Include } from "./messages";
+import { type ChartData, type ChartRequest, type Include, placesThatAre } from "./messages";
 
 const MEASURES = {
   "Lines read": (include: Include) => include.lines,
@@ -16,9 +16,11 @@ interface Order {
 const measures = Object.keys(MEASURES) as Measure[];
 const vscode = acquireVsCodeApi<Order>();
 
-function draw(includes: Include[]): void {
+function draw(data: ChartData): void {
+  const { includes } = data;
   if (!includes.length) {
     document.body.replaceChildren(
+      ...notes(data),
       element("p", "No file includes a header from outside the project."),
     );
     return;
@@ -27,11 +29,13 @@ function draw(includes: Include[]): void {
   const barred = MEASURES[order.column === "Include" ? "Lines read" : order.column];
   const longest = Math.max(1, ...includes.map(barred));
   const headings = (["Include", ...measures] as const).map((column) =>
-    heading(column, order, includes),
+    heading(column, order, data),
   );
-  const rows = sorted(includes, order).map((include) => row(include, barred(include) / longest));
+  const rows = sorted(includes, order).map((include) =>
+    row(include, barred(include) / longest, data),
+  );
   const head = element("thead", element("tr", ...headings, element("td"), element("td")));
-  document.body.replaceChildren(element("table", head, element("tbody", ...rows)));
+  document.body.replaceChildren(...notes(data), element("table", head, element("tbody", ...rows)));
 }
 
 function sorted(includes: Include[], { column, isDescending }: Order): Include[] {
@@ -42,14 +46,14 @@ function sorted(includes: Include[], { column, isDescending }: Order): Include[]
   return [...includes].sort((a, b) => (isDescending ? compare(b, a) : compare(a, b)));
 }
 
-function heading(column: Order["column"], order: Order, includes: Include[]): HTMLElement {
+function heading(column: Order["column"], order: Order, data: ChartData): HTMLElement {
   const isCurrent = column === order.column;
   const sort = () => {
     vscode.setState({
       column,
       isDescending: isCurrent ? !order.isDescending : column !== "Include",
     });
-    draw(includes);
+    draw(data);
     document.querySelector<HTMLElement>("[aria-sort] button")?.focus();
   };
   const cell = element("th", button(column, sort));
@@ -57,20 +61,55 @@ function heading(column: Order["column"], order: Order, includes: Include[]): HT
   return cell;
 }
 
-function row(include: Include, share: number): HTMLElement {
+/** The bar lies under the name, so that it has room in the narrowest window. */
+function row(include: Include, share: number, data: ChartData): HTMLElement {
   const bar = element("div");
   bar.className = "bar";
   bar.style.width = `${100 * share}%`;
-  const substitute = button("Substitute", () => send({ kind: "substitute", include }));
-  substitute.ariaLabel = `Substitute ${include.header}`;
+  const name = element("td", element("div", include.header), bar);
+  name.title = include.header;
   const numbers = measures.map((measure) => MEASURES[measure](include).toLocaleString("en"));
-  return element(
-    "tr",
-    ...[include.header, ...numbers, bar, substitute].map((it) => element("td", it)),
-  );
+  const cells = [...numbers, state(include, data)].map((it) => element("td", it));
+  return element("tr", name, ...cells, element("td", ...actions(include, data)));
 }
 
-function button(label: string, onClick: () => void): HTMLElement {
+function state(include: Include, data: ChartData): string {
+  if (placesThatAre("working", include, data).length) return "substituting…";
+  const marked = placesThatAre("marked", include, data).length;
+  if (!marked) return "";
+  return marked === include.places.length
+    ? "marked"
+    : `marked in ${marked} of ${include.places.length}`;
+}
+
+function actions(include: Include, data: ChartData): HTMLElement[] {
+  if (placesThatAre("working", include, data).length) return [];
+  const offered = [
+    { kind: "substitute", label: "Substitute", needs: undefined },
+    { kind: "restore", label: "Restore", needs: "marked" },
+  ] as const;
+  return offered
+    .filter(({ needs }) => placesThatAre(needs, include, data).length)
+    .map(({ kind, label }) => {
+      const made = button(label, ({ detail }) => {
+        if (detail < 2) send({ kind, include }); // the second click of a pair may meet Restore
+      });
+      made.ariaLabel = `${label} ${include.header}`;
+      return made;
+    });
+}
+
+function notes({ problems, isAllOptedIn }: ChartData): HTMLElement[] {
+  const shown = isAllOptedIn
+    ? [element("p", "The whole project is opted in: it needs no marks.")]
+    : [];
+  if (!problems.length) return shown;
+  const files = problems.length === 1 ? "1 file is" : `${problems.length} files are`;
+  const list = element("ul", ...problems.map((it) => element("li", `${it.file}: ${it.problem}`)));
+  return [...shown, element("details", element("summary", `${files} not fully counted`), list)];
+}
+
+function button(label: string, onClick: (event: MouseEvent) => void): HTMLElement {
   const made = element("button", label);
   made.addEventListener("click", onClick);
   return made;
@@ -90,5 +129,8 @@ const scan = button("Scan the project", () => send({ kind: "scan" }));
 document.body.replaceChildren(
   element("p", scan, " to rank its includes by the lines they bring in."),
 );
-window.addEventListener("message", ({ data }: MessageEvent<Include[]>) => draw(data));
+window.addEventListener(
+  "message",
+  ({ data }: MessageEvent<ChartData | undefined>) => data && draw(data),
+);
 send({ kind: "ready" });

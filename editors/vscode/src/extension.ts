@@ -2,13 +2,13 @@
 
 import * as vscode from "vscode";
 
-import { configureCMake, offerCMakeOnAdvice } from "./cmake";
 import { pickInclude } from "./includes";
 import { Installation } from "./installation";
 import { reportingErrors } from "./messages";
+import { build, offerSetup, onProject } from "./project";
 import { ProjectView } from "./projectView";
 import { Server } from "./server";
-import { showStatus } from "./status";
+import { explainStatus, showStatus } from "./status";
 
 let server: Server | undefined;
 
@@ -16,16 +16,19 @@ export function activate(context: vscode.ExtensionContext): void {
   const log = vscode.window.createOutputChannel("yalla", { log: true });
   const installation = new Installation(context, log);
   const running = (server = new Server(installation, log));
-  const view = new ProjectView(context.extensionUri, installation, log);
-  const restart = reportingErrors(() => running.restart());
+  const view = new ProjectView(context.extensionUri, installation, running, log);
+  const restart = reportingErrors<[]>(() => running.restart());
 
-  const commands: Record<string, () => unknown> = {
+  const commands: Record<string, (...args: never[]) => unknown> = {
     "yalla.pick.substitute": () => pickInclude(running, "yalla.substitute"),
     "yalla.pick.substituteInSource": () => pickInclude(running, "yalla.substituteInSource"),
     "yalla.pick.restore": () => pickInclude(running, "yalla.restore"),
     "yalla.scan": () => view.scan(),
-    "yalla.configureCMake": () => configureCMake(installation),
-    "yalla.install": () => installation.install().then(restart),
+    "yalla.project.setUp": () => onProject(running, "yalla.setUp"),
+    "yalla.project.undoSetup": () => onProject(running, "yalla.undoSetup"),
+    "yalla.build": build,
+    "yalla.explainStatus": explainStatus,
+    "yalla.install": () => installation.install().then(() => restart()),
     "yalla.restart": restart,
     "yalla.showLog": () => log.show(),
   };
@@ -36,8 +39,8 @@ export function activate(context: vscode.ExtensionContext): void {
     ),
     vscode.window.registerWebviewViewProvider(ProjectView.id, view),
     showStatus(running),
-    offerCMakeOnAdvice(running, context.workspaceState),
-    vscode.workspace.onDidGrantWorkspaceTrust(restart),
+    offerSetup(running, context.workspaceState),
+    vscode.workspace.onDidGrantWorkspaceTrust(() => restart()),
     vscode.workspace.onDidChangeConfiguration(async (change) => {
       if (change.affectsConfiguration("yalla.serverPath")) await restart();
       else if (change.affectsConfiguration("yalla")) await running.sendSettings();

@@ -1,7 +1,7 @@
 /** Find and run other programs, never through a shell. */
 
 import { execFile } from "node:child_process";
-import { existsSync } from "node:fs";
+import * as fs from "node:fs";
 import * as path from "node:path";
 import * as vscode from "vscode";
 
@@ -9,7 +9,24 @@ import * as vscode from "vscode";
 export function findProgram(name: string): string | undefined {
   const folders = (process.env.PATH ?? "").split(path.delimiter);
   const candidates = name.includes(path.sep) ? [name] : folders.map((f) => path.join(f, name));
-  return candidates.find((candidate) => path.isAbsolute(candidate) && existsSync(candidate));
+  return candidates.find((candidate) => path.isAbsolute(candidate) && isProgram(candidate));
+}
+
+export class SettingError extends Error {}
+
+export function requireProgram(name: string, setting: string): string {
+  const found = findProgram(name);
+  if (!found) throw new SettingError(`cannot run ${name}; set ${setting} to a program's full path`);
+  return found;
+}
+
+function isProgram(file: string): boolean {
+  try {
+    fs.accessSync(file, fs.constants.X_OK);
+    return fs.statSync(file).isFile();
+  } catch {
+    return false;
+  }
 }
 
 interface RunOptions {

@@ -1,4 +1,4 @@
-/** The language server's life: starting it, stopping it, and what it has found. */
+/** The language server's life: starting it, stopping it, and what it says of each file. */
 
 import { homedir } from "node:os";
 import * as vscode from "vscode";
@@ -6,17 +6,24 @@ import {
   DidChangeConfigurationNotification,
   LanguageClient,
   RevealOutputChannelOn,
+  ShowMessageNotification,
   State,
 } from "vscode-languageclient/node";
 
 import type { Installation } from "./installation";
+import { showServerMessage } from "./messages";
+import { SettingError } from "./programs";
+import { extensions, type FileStatus, SaveRequest, StatusNotification } from "./protocol";
 
-export type ServerState = "restricted" | "missing" | "starting" | "running" | "stopped";
+export type ServerState =
+  "restricted" | "missing" | "misplaced" | "starting" | "running" | "stopped";
 
 export class Server {
   state: ServerState = "stopped";
   private readonly changes = new vscode.EventEmitter<void>();
-  readonly onDidChangeState = this.changes.event;
+  /** Fires for the server's state, and for that of any file. */
+  readonly onDidChange = this.changes.event;
+  private readonly statuses = new Map<string, FileStatus>();
   private current: LanguageClient | undefined;
   private lastRestart = Promise.resolve();
 
@@ -30,15 +37,27 @@ export class Server {
     return this.current;
   }
 
-  findings(uri: vscode.Uri, code: string): vscode.Diagnostic[] {
-    return (this.current?.diagnostics?.get(uri) ?? []).filter((found) => found.code === code);
+  status(uri: vscode.Uri): FileStatus | undefined {
+    return this.statuses.get(uri.toString());
+  }
+
+  forget(uri: vscode.Uri): void {
+    this.statuses.delete(uri.toString());
   }
 
   /** Restarts take turns, as two clients would fight over the server's commands. */
   restart(): Promise<void> {
     const restart = this.lastRestart.then(() => this.stop()).then(() => this.start());
-    this.lastRestart = restart.catch(() => this.enter("stopped"));
+    this.lastRestart = restart.catch((error: unknown) =>
+      this.enter(error instanceof SettingError ? "misplaced" : "stopped"),
+    );
     return restart;
+  }
+
+  /** Waits for a start that is under way. */
+  async execute<Result>(command: string, ...args: unknown[]): Promise<Result> {
+    await this.lastRestart;
+    return this.client.sendRequest("workspace/executeCommand", { command, arguments: args });
   }
 
   async stop(): Promise<void> {
@@ -64,7 +83,7 @@ export class Server {
     }
     this.log.info(`Starting ${command}`);
     this.installation.addToTerminals();
-    this.current = new LanguageClient(
+    const client = (this.current = new LanguageClient(
       "yalla",
       { command, options: { cwd: homedir() } },
       {
@@ -73,16 +92,24 @@ export class Server {
         outputChannel: this.log,
         revealOutputChannelOn: RevealOutputChannelOn.Never,
       },
-    );
-    this.current.onDidChangeState(({ newState }) => {
+    ));
+    client.registerFeature(extensions);
+    client.onRequest(SaveRequest, ({ uri }) => save(vscode.Uri.parse(uri)));
+    client.onNotification(StatusNotification, (status) => {
+      this.statuses.set(vscode.Uri.parse(status.uri).toString(), status);
+      this.changes.fire();
+    });
+    client.onNotification(ShowMessageNotification.type, (it) => showServerMessage(it, this.log));
+    client.onDidChangeState(({ newState }) => {
       if (newState === State.Starting) this.enter("starting");
       else this.enter(newState === State.Running ? "running" : "stopped");
     });
-    await this.current.start();
+    await client.start();
   }
 
   private enter(state: ServerState): void {
     this.state = state;
+    if (state !== "running") this.statuses.clear();
     void vscode.commands.executeCommand("setContext", "yalla.isRunning", state === "running");
     this.changes.fire();
   }
@@ -90,6 +117,11 @@ export class Server {
 
 function settings(): unknown {
   return vscode.workspace.getConfiguration().get("yalla");
+}
+
+async function save(uri: vscode.Uri): Promise<boolean> {
+  const document = await vscode.workspace.openTextDocument(uri);
+  return !document.isDirty || document.save();
 }
 
 async function offerToInstall(): Promise<void> {

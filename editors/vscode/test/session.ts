@@ -1,61 +1,98 @@
-/** A user's first session, beside clangd. tests/server/test_editors.py runs it, and checks the files. */
+/** A user's first session, beside clangd. tests/server/test_editors.py runs it. */
 
 import assert from "node:assert/strict";
+import * as fs from "node:fs";
 import * as path from "node:path";
 
-import { withWorkbench, type Workbench } from "./workbench";
+import { withWorkbench, type Workbench, writeSettings } from "./workbench";
 
 const STATUS = ".statusbar-item";
 const LENS = ".codelens-decoration";
 const BUTTON = ".monaco-button";
 const MARK = /yalla:\ssubstitute/;
 
-async function trustAndInstall(code: Workbench): Promise<void> {
+const inProject = (name: string) => path.join(setup.project, name);
+
+/** The user's server path is a script that leaves a trace, and so is the workspace's. */
+async function stayOffUntilTrusted(code: Workbench): Promise<void> {
   await code.open("main.cpp");
   await code.click(STATUS, "yalla: off");
+  await code.see(BUTTON, /^Trust$/);
+  assert(!fs.existsSync(inProject("probe.ran")));
+}
+
+async function mendTheServerPath(code: Workbench): Promise<void> {
+  fs.chmodSync(inProject("probe"), 0o644);
   await code.click(BUTTON, /^Trust$/);
   await code.page.getByRole("button", { name: /^Close Modal Editor/ }).click();
+  await code.see(STATUS, "yalla: wrong server path");
+  await code.see(".notification-toast", /set yalla\.serverPath/);
+  await code.command("Notifications: Clear All Notifications");
+  writeSettings(setup, { "yalla.serverPath": "" });
+  await code.see(STATUS, "yalla: not installed");
+  fs.chmodSync(inProject("probe"), 0o755);
+}
+
+async function installAndSetUp(code: Workbench): Promise<void> {
   await code.click(BUTTON, /^Install$/);
-  await code.open("main.cpp");
-  await code.see(STATUS, "yalla: 1 costly include");
+  await code.see(STATUS, "yalla: not set up");
+  await code.see(LENS, /Set\sthe\sproject\sup/);
+  await code.screenshot("not set up");
+  await code.click(BUTTON, "Set the project up (runs CMake)");
+  await code.see(STATUS, "yalla: not built yet");
+  await code.screenshot("set up");
+  await code.click(BUTTON, /^OK$/);
 }
 
-async function readCosts(code: Workbench): Promise<void> {
-  await code.see(LENS, /headers.*lines.*symbols\sused/);
-  await code.see(".view-line", /Dense>.*k\slines.*used/);
-  await code.see(".view-line", /newSize:/); // a hint of clangd's
+async function buildFastThenSlow(code: Workbench): Promise<void> {
+  await code.click(`${LENS} a`, /^Substitute$/);
+  await code.see(STATUS, "yalla: ready to build");
+  await code.click(`${LENS} a`, /^Build$/);
+  await code.see(STATUS, /yalla: fast build, \d/);
+  await code.see(LENS, /The\slast\sbuild\swas\sfast/);
+  await code.see(".terminal-wrapper", "Built target");
+
+  fs.appendFileSync(inProject("CMakeLists.txt"), "add_compile_definitions(ANOTHER)\n");
+  await code.click(`${LENS} a`, /^Build$/);
+  await code.click(STATUS, /yalla: slow build, \d/);
+  await code.see(".notification-toast", /The last build was slow: .*\(plain\), as /);
+  await code.screenshot("slow");
+  await code.command("Notifications: Clear All Notifications");
 }
 
-async function readHover(code: Workbench): Promise<void> {
-  await code.click(".view-line span span", /^Eigen\/Dense|^<Eigen\/Dense>/);
-  await code.page.keyboard.press("Control+K");
-  await code.page.keyboard.press("Control+I");
-  await code.see(".monaco-hover", /symbols used.*Eigen::.*Heaviest nested headers/s);
-  await code.screenshot("hover");
-  await code.page.keyboard.press("Escape");
-}
-
-async function substitute(code: Workbench): Promise<void> {
-  await code.fix(/This include costs/, "Substitute this header");
-  await code.saveOnceShowing(MARK);
-  await code.see(LENS, /ms\sbefore/);
-  await code.click(BUTTON, "Reconfigure");
-  await code.see(STATUS, "yalla: substituted");
+async function cancelAnInstallAndBuildAgain(code: Workbench): Promise<void> {
+  await code.command("yalla: Install the Server");
+  await code.click(BUTTON, /^Cancel$/);
+  await code.see(LENS, /Lightweight\sheader/); // generated again, in the background
+  await code.click(".view-line", /curvature/);
+  await code.page.keyboard.press("End");
+  await code.page.keyboard.type(" // edited");
+  await code.saveOnceShowing(/edited/);
+  await code.click(`${LENS} a`, /^Build$/);
+  await code.see(LENS, /was\sfast.*against.*before/);
+  await code.screenshot("fast");
   await code.click(`${LENS} a`, /Lightweight\sheader/);
   await code.page.locator(".tab.active", { hasNotText: "main.cpp" }).waitFor();
   await code.command("View: Close Editor");
 }
 
-async function restoreAndSubstituteFromTheChart(code: Workbench): Promise<void> {
+async function restoreAndReadCosts(code: Workbench): Promise<void> {
+  fs.rmSync(inProject(".yalla.toml"));
   await code.open("main.cpp");
   await code.click(".view-line", MARK);
   await code.command("yalla: Restore a Header");
   await code.see(STATUS, "yalla: 1 costly include");
+  await code.see(LENS, /headers.*lines.*symbols\sused/);
+  assert.equal(await code.page.locator(LENS).filter({ visible: true }).count(), 1);
+  await code.see(".view-line", /newSize:/); // a hint of clangd's
+}
 
+async function useTheChart(code: Workbench): Promise<void> {
   await code.command("yalla: Scan the Project's Includes");
   const chart = code.page.frameLocator("iframe.webview").frameLocator("#active-frame");
-  const first = chart.locator("tbody td").first();
-  assert.equal(await first.innerText(), "Eigen/Dense");
+  const first = chart.locator("tbody tr").first().locator("td");
+  assert.equal((await first.first().innerText()).trim(), "Eigen/Dense");
+  await code.see(LENS, await first.nth(1).innerText());
   for (let click = 0; click < 2; click++)
     await chart.getByRole("button", { name: /^Include/ }).click();
   const names = await chart.locator("tbody td:first-child").allInnerTexts();
@@ -65,13 +102,31 @@ async function restoreAndSubstituteFromTheChart(code: Workbench): Promise<void> 
   );
   await chart.getByRole("button", { name: "Lines read" }).click();
   await code.command("Notifications: Clear All Notifications");
-  await readHover(code);
+  await code.click(".view-line span span", /^Eigen\/Dense|^<Eigen\/Dense>/);
+  await code.page.keyboard.press("Control+K");
+  await code.page.keyboard.press("Control+I");
+  await code.see(".monaco-hover", /symbols used.*Eigen::.*Heaviest nested headers/s);
+  await code.screenshot("hover");
+  await code.page.keyboard.press("Escape");
 
-  await chart.getByRole("button", { name: "Substitute Eigen/Dense" }).click();
-  await code.saveOnceShowing(MARK);
-  await code.see(LENS, /ms\sbefore/);
+  await chart.getByRole("button", { name: "Substitute Eigen/Dense" }).dblclick();
+  await chart.getByRole("button", { name: "Restore Eigen/Dense" }).waitFor();
+  await code.see(STATUS, /yalla: (ready|fast)/);
   await code.command("Notifications: Clear All Notifications");
   await code.screenshot("substituted");
+
+  await code.page.setViewportSize({ width: 800, height: 800 });
+  await code.page.waitForFunction("innerWidth === 800");
+  await code.screenshot("narrow");
+  assert(((await chart.locator(".bar").first().boundingBox())?.width ?? 0) > 60);
+  await code.page.setViewportSize({ width: 1280, height: 800 });
+}
+
+async function readTheWalkthrough(code: Workbench): Promise<void> {
+  await code.command("Welcome: Open Walkthrough");
+  await code.click(".quick-input-list .monaco-list-row", "Faster C++ recompiles");
+  await code.see(".getting-started-step", "Set the project up");
+  assert.equal(await code.page.getByText("Get the server").count(), 0);
 }
 
 async function mendTheBox(code: Workbench): Promise<void> {
@@ -92,6 +147,8 @@ const setup = {
   unpackedExtension: path.join(__dirname, "clangd"),
   settings: {
     "yalla.pythonPath": python,
+    "yalla.serverPath": path.join(project, "probe"),
+    "terminal.integrated.gpuAcceleration": "off",
     "editor.minimap.enabled": false,
     "explorer.autoReveal": false,
     "workbench.colorTheme": "Default Dark Modern",
@@ -99,11 +156,15 @@ const setup = {
 };
 void withWorkbench(setup, async (code) => {
   for (const step of [
-    trustAndInstall,
-    readCosts,
-    substitute,
-    restoreAndSubstituteFromTheChart,
+    stayOffUntilTrusted,
+    mendTheServerPath,
+    installAndSetUp,
+    buildFastThenSlow,
+    cancelAnInstallAndBuildAgain,
+    restoreAndReadCosts,
+    useTheChart,
     mendTheBox,
+    readTheWalkthrough,
   ]) {
     console.log(`${step.name}, at ${Math.round(process.uptime())} s`);
     await step(code);

@@ -35,9 +35,7 @@ export async function withWorkbench(
   use: (it: Workbench) => Promise<void>,
 ): Promise<void> {
   const inScratch = (name: string) => path.join(setup.scratch, name);
-  fs.mkdirSync(inScratch("data/User"), { recursive: true });
-  const settings = JSON.stringify({ ...QUIET_SETTINGS, ...setup.settings });
-  fs.writeFileSync(inScratch("data/User/settings.json"), settings);
+  writeSettings(setup, {});
   fs.cpSync(setup.unpackedExtension, inScratch("extensions/unpacked"), { recursive: true });
   const password = randomUUID();
   const env = {
@@ -74,7 +72,7 @@ export async function withWorkbench(
       deviceScaleFactor: 1.5,
     });
     const workbench = new Workbench(page, setup.scratch);
-    page.setDefaultTimeout(240_000);
+    page.setDefaultTimeout(Number(process.env.YALLA_TEST_PATIENCE_MS ?? 240_000));
     await page.goto(`${await address(server.stdout)}?folder=${encodeURIComponent(setup.project)}`);
     await page.getByPlaceholder("password").fill(password);
     await page.keyboard.press("Enter");
@@ -82,6 +80,16 @@ export async function withWorkbench(
   } finally {
     if (server.pid) process.kill(-server.pid, "SIGKILL");
     await browser.close();
+  }
+}
+
+/** Served VS Code reads the settings that are a machine's from a file of their own. */
+export function writeSettings(setup: Setup, changes: object): void {
+  const settings = JSON.stringify({ ...QUIET_SETTINGS, ...setup.settings, ...changes });
+  for (const scope of ["User", "Machine"]) {
+    const folder = path.join(setup.scratch, "data", scope);
+    fs.mkdirSync(folder, { recursive: true });
+    fs.writeFileSync(path.join(folder, "settings.json"), settings);
   }
 }
 

@@ -29,7 +29,7 @@ local function check_build(config)
   if vim.fn.executable('yalla-cc') == 1 then
     vim.health.ok('yalla-cc is on PATH')
   else
-    vim.health.warn('yalla-cc is not on PATH, and builds are faster only through it')
+    vim.health.warn('yalla-cc is not on PATH, so only builds that `yalla setup` made are faster')
   end
   local configured = vim.tbl_get(config, 'settings', 'yalla', 'buildDirectory') or 'build'
   for folder in vim.fs.parents(vim.fs.joinpath(vim.fn.getcwd(), 'file')) do
@@ -43,7 +43,7 @@ local function check_build(config)
   end
   vim.health.warn(
     'Found no compile_commands.json or compile_flags.txt for the current folder',
-    'With CMake, configure with -DCMAKE_EXPORT_COMPILE_COMMANDS=ON'
+    'Run `yalla setup`'
   )
 end
 
