@@ -13,7 +13,7 @@ from pathlib import Path
 
 BOXES = Path(__file__).with_name("boxes")
 EXAMPLE = Path(__file__).parents[2] / "examples/bobox"
-FLAGS = ["-std=c++17", "-O2", "-pthread", f"-I{EXAMPLE}", f"-I{EXAMPLE / 'stand_in'}"]
+FLAGS = ["-std=c++11", "-O2", "-pthread", f"-I{EXAMPLE}", f"-I{EXAMPLE / 'stand_in'}"]
 RUNS = 3
 
 PLAIN_MODEL = '[yield_complex]\nmodel = "plain"\n'

@@ -1,5 +1,5 @@
 // Runs the mixer on the stand-in for Bobox:
-//   g++ -std=c++17 -pthread -Istand_in main.cpp scramble.cpp stand_in/*.cpp && ./a.out
+//   g++ -std=c++11 -pthread -Istand_in main.cpp scramble.cpp stand_in/*.cpp && ./a.out
 #include "mixer.cpp"
 
 class numbers : public bobox::basic_box {

@@ -8,10 +8,10 @@ import subprocess
 import pytest
 
 from tests.bobox.boxes import EXAMPLE, FLAGS, STAND_IN, analyze, applied, expand
-from tests.harness import require
+from tests.harness import FIXTURES, require
 from yalla_lsp.project.settings import PrefetchSettings, Settings, YieldSettings
 
-COMPILE = ["g++", *FLAGS, f"-I{EXAMPLE}", "-pthread"]
+COMPILE = ["g++", *FLAGS, "-std=c++11", "-pedantic-errors", f"-I{EXAMPLE}", "-pthread"]
 HARNESS = """
 // Sends 1 to 12 on each output, the second of which lags.
 struct source : bobox::basic_box {
@@ -164,3 +164,11 @@ def test_example(build, tmp_path):
     )
     assert before.stdout.startswith("checksum ")
     assert (after.returncode, after.stdout) == (0, before.stdout)
+
+
+def test_the_stand_in_has_what_published_programs_use(build):
+    names = "types envelope column request results runtime basic_object_factory basic_box_utils"
+    includes = "".join(f"#include <bobox_{name}.hpp>\n" for name in names.split())
+    lines = build(includes + (FIXTURES / "bobox_names.cpp").read_text()).stdout.splitlines()
+    assert lines[:3] == ["3 1 11 12 13", "[[0, 2], [2, 3], [3, 4], [3, 4], [4, 1]]", "digraph {"]
+    assert lines[-1] == "0 0"

@@ -17,7 +17,7 @@ std::atomic<unsigned long> total;
 void work() {
     if (sleeps) return std::this_thread::sleep_for(std::chrono::milliseconds(10));
     unsigned long state = 1;
-    for (int step = 0; step < 4'000'000; ++step) state = state * state + step;
+    for (int step = 0; step < 4000000; ++step) state = state * state + step;
     total += state % 1000;
 }
 

@@ -4,10 +4,26 @@
 
 #include "plan.hpp"
 
-namespace bobox::stand_in {
+namespace bobox {
+namespace stand_in {
 namespace {
 
 bool is_word_part(int c) { return std::isalnum(c) || c == '_' || c == ':'; }
+
+class broadcast : public basic_box {
+public:
+    broadcast(const box_parameters_pack& parameters, unsigned outputs)
+        : basic_box(parameters), outputs_(outputs) {}
+
+private:
+    void sync_body() override {
+        const envelope_ptr_type popped = pop_envelope(input_index_type(0));
+        for (unsigned output = 0; output < outputs_; ++output)
+            send_envelope(output_index_type(output), popped);
+    }
+
+    unsigned outputs_;
+};
 
 class parser {
 public:
@@ -19,8 +35,7 @@ public:
     plan model() {
         expect("model");
         expect("main");
-        ports();
-        ports();
+        signature();
         expect("{");
         while (!accept("}")) {
             if (instances_.count(next_)) chain();
@@ -32,7 +47,15 @@ public:
 
 private:
     void declaration() {
-        planned_box declared{named(factory_.box_kinds, take()), ports().size(), ports(), {}};
+        const std::string kind = take();
+        planned_box declared = signature();
+        const unsigned outputs = declared.outputs.size();
+        if (kind == "bobox::broadcast")
+            declared.kind.create = [outputs](const box_parameters_pack& parameters) {
+                return std::unique_ptr<basic_box>(new broadcast(parameters, outputs));
+            };
+        else
+            declared.kind = named(factory_.box_kinds, kind);
         do {
             instances_[take()] = plan_.boxes.size();
             plan_.boxes.push_back(declared);
@@ -60,15 +83,24 @@ private:
         return chosen;
     }
 
-    std::vector<envelope_descriptor> ports() {
+    planned_box signature() {
+        planned_box found{};
+        const bool is_bracketed = next_ == "<";
+        found.input_count = ports(is_bracketed).size();
+        if (!is_bracketed) expect("->");
+        found.outputs = ports(is_bracketed);
+        return found;
+    }
+
+    std::vector<envelope_descriptor> ports(bool is_bracketed) {
         std::vector<envelope_descriptor> found;
-        expect("<");
+        if (is_bracketed) expect("<");
         for (; accept("("); accept(",")) {
             found.emplace_back();
             for (; !accept(")"); accept(","))
                 found.back().column_widths.push_back(named(factory_.type_widths, take()));
         }
-        expect(">");
+        if (is_bracketed) expect(">");
         return found;
     }
 
@@ -81,7 +113,10 @@ private:
     std::string take() {
         std::string taken;
         taken.swap(next_);
-        if (char first; source_ >> first) {
+        char first;
+        while (source_ >> first && first == '/' && source_.peek() == '/')
+            source_.ignore(std::numeric_limits<std::streamsize>::max(), '\n');
+        if (source_) {
             next_ = first;
             if (first == '-') next_ += static_cast<char>(source_.get());
             while (is_word_part(first) && is_word_part(source_.peek()))
@@ -102,7 +137,8 @@ private:
 };
 
 }  // namespace
-}  // namespace bobox::stand_in
+}  // namespace stand_in
+}  // namespace bobox
 
 bobox::model_ptr_type bobox::bobolang::compile(std::istream& source,
                                                const basic_object_factory* factory) {

@@ -2,11 +2,16 @@
 // boxes use, so that they compile and run. It is not Bobox, and its timings are not Bobox's.
 #pragma once
 
+// Published programs rely on Bobox for several of these.
+#include <algorithm>
 #include <cstddef>
+#include <cstdint>
 #include <functional>
-#include <iosfwd>
+#include <iostream>
+#include <limits>
 #include <map>
 #include <memory>
+#include <sstream>
 #include <stdexcept>
 #include <string>
 #include <vector>
@@ -65,9 +70,14 @@ struct generic_distinctizer {
     explicit generic_distinctizer(Value initial = Value()) : value(initial) {}
     Value value;
 };
+template <class Tag, class Value>
+std::ostream& operator<<(std::ostream& out, const generic_distinctizer<Tag, Value>& index) {
+    return out << index.value;
+}
 using input_index_type = generic_distinctizer<struct input_tag>;
 using output_index_type = generic_distinctizer<struct output_tag>;
 using inarc_index_type = generic_distinctizer<struct inarc_tag>;
+using outarc_index_type = generic_distinctizer<struct outarc_tag>;
 using column_index_type = generic_distinctizer<struct column_tag>;
 using plevel_type = generic_distinctizer<struct plevel_tag>;
 using request_id_type = generic_distinctizer<struct req_id_tag>;
@@ -82,12 +92,20 @@ enum request_result_type { RRT_OK, RRT_ERROR, RRT_CANCELED, RRT_DEADLOCK, RRT_ME
 
 class column {
 public:
-    explicit column(std::size_t bytes) : cells_(bytes / sizeof(std::max_align_t) + 1) {}
-    template <class T> T* get_data() const { return reinterpret_cast<T*>(cells_.data()); }
+    // With room to spare, as vectorised boxes read a little past the last row.
+    column(std::size_t width, unsigned rows) : width_(width), cells_(width * rows / sizeof(cell) + 4) {}
+    template <class T> T* get_data() const {
+        return reinterpret_cast<T*>(cells_[0].bytes + first_row_ * width_);
+    }
 
 private:
-    mutable std::vector<std::max_align_t> cells_;
+    friend class envelope;
+    struct alignas(16) cell { char bytes[16]; };
+    std::size_t width_;
+    std::size_t first_row_ = 0;
+    mutable std::vector<cell> cells_;
 };
+using columns_type = std::vector<column>;
 
 struct envelope_descriptor {
     std::vector<std::size_t> column_widths;
@@ -97,18 +115,32 @@ class envelope {
 public:
     envelope() : poisoned_(true) {}
     envelope(const envelope_descriptor& descriptor, unsigned capacity);
+    envelope(const envelope&) = delete;
 
     bool is_poisoned() const { return poisoned_; }
     unsigned get_size() const { return size_; }
     void set_size(unsigned size) { size_ = size; }
     unsigned get_capacity() const { return capacity_; }
-    const column& get_column(column_index_type index) const { return columns_.at(index.value); }
+    // Drops the leading rows.
+    void cut_off(unsigned rows);
+
+    // A number past the last column gives the last, since published boxes ask for such columns.
+    const column& get_column(column_index_type index) const {
+        return columns_.at(std::min<std::size_t>(index.value, columns_.size() - 1));
+    }
+    const columns_type& get_columns() const { return columns_; }
     template <class T> T* get_data(column_index_type index) const {
         return get_column(index).get_data<T>();
     }
+    void* get_raw_data(column_index_type index) const { return get_data<void>(index); }
+    void** get_columns_raw_data() const { return const_cast<void**>(starts_.data()); }
+    template <class T> T** get_columns_data() const {
+        return reinterpret_cast<T**>(get_columns_raw_data());
+    }
 
 private:
-    std::vector<column> columns_;
+    columns_type columns_;
+    std::vector<void*> starts_;
     unsigned size_ = 0;
     unsigned capacity_ = 0;
     bool poisoned_ = false;
@@ -148,6 +180,10 @@ public:
     // The body does not start until every prefetch is met. A pop clears its input's prefetch.
     bool prefetch_envelope(input_index_type input, unsigned count = 1);
     bool prefetch_envelope(inarc_index_type inarc, unsigned count = 1);
+    // Each input of the stand-in has one arc.
+    bool prefetch_envelope(input_index_type input, inarc_index_type, unsigned count = 1) {
+        return prefetch_envelope(input, count);
+    }
     // Gives up the thread for as long as the input is empty.
     envelope_ptr_type pop_envelope(input_index_type input);
     inarc_index_type input_to_inarc(input_index_type input) { return inarc_index_type(input.value); }
@@ -221,7 +257,7 @@ public:
     template <class Model> void register_box(box_model_tid_type name) {
         using Box = typename Model::box_type;
         box_kinds[name.value] = {
-            [](const box_parameters_pack& parameters) { return std::make_unique<Box>(parameters); },
+            [](const box_parameters_pack& given) { return std::unique_ptr<basic_box>(new Box(given)); },
             [](const std::string& input) { return input_named<Box>(input, 0); }};
     }
 
@@ -245,6 +281,7 @@ using model_ptr_type = std::shared_ptr<const stand_in::plan>;
 
 namespace bobolang {
 // Reads `model main<...><...> { Kind<(type)><(type)> a, b; input -> a[1] -> [name]b; ... }`.
+// A signature may also be written `(type)->(type)`. The one built-in box is `bobox::broadcast`.
 model_ptr_type compile(std::istream& source, const basic_object_factory* factory);
 }  // namespace bobolang
 
@@ -254,6 +291,11 @@ struct basic_parameters {
     std::map<std::string, unsigned> values;
 };
 using parameters_ptr_type = std::shared_ptr<basic_parameters>;
+
+struct dot_printer {
+    dot_printer(bool, bool) {}
+};
+struct json_printer {};
 
 class manager {
 public:
@@ -265,6 +307,9 @@ public:
     void wait_on_request(request_id_type id);
     request_result_type get_result(request_id_type id) const;
     void destroy_request(request_id_type id);
+    // Each prints the request's connections, in a layout of the stand-in's own.
+    void dump_request(request_id_type id, const dot_printer&, std::ostream& out) const;
+    void dump_request(request_id_type id, const json_printer&, std::ostream& out) const;
 
     // Not in Bobox: how often a box was put on a thread.
     unsigned long stand_in_rounds(request_id_type id) const;

@@ -3,7 +3,8 @@
 
 #include "bobox_stand_in.hpp"
 
-namespace bobox::stand_in {
+namespace bobox {
+namespace stand_in {
 
 struct port {
     std::size_t box;
@@ -18,8 +19,9 @@ struct planned_box {
 };
 
 struct plan {
-    static constexpr std::size_t input = 0, output = 1;
-    std::vector<planned_box> boxes{{{}, 0, {{}}, {}}, {{}, 1, {}, {}}};
+    enum : std::size_t { input, output };
+    std::vector<planned_box> boxes{{{}, 0, {envelope_descriptor()}, {}}, {{}, 1, {}, {}}};
 };
 
-}  // namespace bobox::stand_in
+}  // namespace stand_in
+}  // namespace bobox

@@ -55,11 +55,14 @@ struct task {
     ucontext_t* thread = nullptr;
 };
 
+static thread_local task* entering;  // makecontext cannot pass a pointer
+
 class request {
 public:
     explicit request(model_ptr_type model) : model_(std::move(model)) {
         for (const planned_box& planned : model_->boxes) {
-            task& added = tasks_.emplace_back(*this, planned);
+            tasks_.emplace_back(*this, planned);
+            task& added = tasks_.back();
             if (!planned.kind.create) continue;
             added.box = planned.kind.create({&added});
             added.box->init_impl();
@@ -81,7 +84,7 @@ public:
     }
 
     void send(task& sender, unsigned output, envelope_ptr_type sent) {
-        std::lock_guard lock(mutex_);
+        std::lock_guard<std::mutex> lock(mutex_);
         sender.sent_pill |= sent->is_poisoned();
         auto connection = sender.planned.targets.find(output);
         if (connection == sender.planned.targets.end()) return;
@@ -97,7 +100,7 @@ public:
 
     envelope_ptr_type pop(task& reader, unsigned index) {
         input_queue& input = reader.inputs.at(index);
-        std::unique_lock lock(mutex_);
+        std::unique_lock<std::mutex> lock(mutex_);
         if (input.envelopes.empty()) {
             reader.awaited = &input;
             lock.unlock();
@@ -112,9 +115,20 @@ public:
     }
 
     bool prefetch(task& reader, unsigned index, unsigned count) {
-        std::lock_guard lock(mutex_);
+        std::lock_guard<std::mutex> lock(mutex_);
         reader.inputs.at(index).prefetched = count;
         return reader.inputs[index].envelopes.size() >= count;
+    }
+
+    // Prints the numbers of each connection's two boxes, between the given texts.
+    void print(std::ostream& out, const char* open, const char* to, const char* close,
+               const char* separator) const {
+        const char* before = "";
+        for (std::size_t from = 0; from < model_->boxes.size(); ++from)
+            for (const auto& target : model_->boxes[from].targets) {
+                out << before << open << from << to << target.second.box << close;
+                before = separator;
+            }
     }
 
     request_result_type result = RRT_DEADLOCK;  // unless a pill reaches the model's output
@@ -124,7 +138,7 @@ private:
     // Returns once no box can run.
     void work() {
         ucontext_t here;
-        std::unique_lock lock(mutex_);
+        std::unique_lock<std::mutex> lock(mutex_);
         for (;;) {
             changed_.wait(lock, [this] { return !ready_.empty() || running_ == 0; });
             if (ready_.empty()) return changed_.notify_all();
@@ -135,7 +149,7 @@ private:
             if (next.paused == task::pause::returned) next.made_progress = false;
             lock.unlock();
             next.thread = &here;
-            entering_ = &next;
+            entering = &next;
             swapcontext(&here, &next.fiber);
             lock.lock();
             --running_;
@@ -173,7 +187,7 @@ private:
     }
 
     static void run_fiber() {
-        task& self = *entering_;
+        task& self = *entering;
         for (;;) self.leave_thread(run_body(self));
     }
 
@@ -187,8 +201,6 @@ private:
         }
     }
 
-    static inline thread_local task* entering_;  // makecontext cannot pass a pointer
-
     model_ptr_type model_;
     std::deque<task> tasks_;
     std::vector<std::thread> threads_;
@@ -201,7 +213,19 @@ private:
 }  // namespace stand_in
 
 envelope::envelope(const envelope_descriptor& descriptor, unsigned capacity) : capacity_(capacity) {
-    for (std::size_t width : descriptor.column_widths) columns_.emplace_back(width * capacity);
+    for (std::size_t width : descriptor.column_widths) columns_.emplace_back(width, capacity);
+    cut_off(0);
+}
+
+void envelope::cut_off(unsigned rows) {
+    rows = std::min(rows, capacity_);
+    capacity_ -= rows;
+    size_ -= std::min(rows, size_);
+    starts_.clear();
+    for (column& each : columns_) {
+        each.first_row_ += rows;
+        starts_.push_back(each.get_data<void>());
+    }
 }
 
 bool basic_box::prefetch_envelope(input_index_type input, unsigned count) {
@@ -248,13 +272,23 @@ manager::manager(parameters_ptr_type parameters) {
 manager::~manager() = default;
 
 request_id_type manager::create_request(model_ptr_type model) {
-    requests_.push_back(std::make_unique<stand_in::request>(std::move(model)));
+    requests_.emplace_back(new stand_in::request(std::move(model)));
     return request_id_type(requests_.size() - 1);
 }
 
 void manager::run_request(request_id_type id) { requests_.at(id.value)->start(threads_); }
 void manager::wait_on_request(request_id_type id) { requests_.at(id.value)->wait(); }
 void manager::destroy_request(request_id_type id) { requests_.at(id.value).reset(); }
+
+void manager::dump_request(request_id_type id, const dot_printer&, std::ostream& out) const {
+    requests_.at(id.value)->print(out << "digraph {\n", "  ", " -> ", ";\n", "");
+    out << "}\n";
+}
+
+void manager::dump_request(request_id_type id, const json_printer&, std::ostream& out) const {
+    requests_.at(id.value)->print(out << "[", "[", ", ", "]", ", ");
+    out << "]\n";
+}
 
 request_result_type manager::get_result(request_id_type id) const {
     return requests_.at(id.value)->result;
