@@ -1,6 +1,7 @@
 """Small boxes for the stand-in for Bobox, analysed in this process."""
 
 import functools
+import os
 import re
 import subprocess
 import tempfile
@@ -9,16 +10,17 @@ from pathlib import Path
 
 from tests.harness import REPOSITORY, require
 from yalla_lsp.bobox import analysis
-from yalla_lsp.frontend import jobs
 from yalla_lsp.frontend.arguments import parser_arguments
 from yalla_lsp.frontend.model import Source
+from yalla_lsp.frontend.units import UnitCache
 from yalla_lsp.project.database import find_command
 from yalla_lsp.project.settings import Settings
 from yalla_lsp.rewrite.apply import apply_edits, merge
 
 EXAMPLE = REPOSITORY / "examples/bobox"
 STAND_IN = EXAMPLE / "stand_in"
-FLAGS = ["-std=c++17", f"-I{STAND_IN}"]
+FLAGS = ["-std=c++11", f"-I{STAND_IN}"]
+STANDARDS = (11, 14, 17, 20, 23) if os.environ.get("YALLA_TEST_STANDARDS") else (11, 17, 23)
 PRELUDE = """\
 #include <cerrno>
 #include <mutex>
@@ -30,6 +32,10 @@ int number();
 extern std::mutex mutex;
 """
 DEFAULTS = Settings()
+
+_FOLDER = tempfile.TemporaryDirectory()
+PATH = f"{_FOLDER.name}/box.cpp"
+Path(PATH).touch()
 
 
 def box(body, members="", before="", state="STATEFUL"):
@@ -57,28 +63,31 @@ def expand(text):
 
 
 @functools.cache
-def _file():
-    """One path for all, so that the headers are parsed once."""
-    folder = tempfile.TemporaryDirectory()
-    path = Path(folder.name, "box.cpp")
-    path.touch()
-    return str(path), parser_arguments(find_command(path, flags=FLAGS)), folder
+def _parser(standard):
+    """One path and one unit for all texts, so that the headers are parsed once."""
+    flags = [*FLAGS, f"-std=c++{standard}"]
+    return UnitCache(), parser_arguments(find_command(Path(PATH), flags=flags))
 
 
-def parsed(text):
-    path, arguments, _ = _file()
-    return jobs.analyze(lambda unit: unit, Source(path, text, arguments, {}))
+def parsed(text, standard=17):
+    units, arguments = _parser(standard)
+    return units.parse(Source(PATH, text, arguments, {}))
 
 
 @functools.lru_cache(maxsize=4)
 def analyze(text, settings=DEFAULTS, is_valid=True):
-    report = analysis.analyze(parsed(text), [_file()[0]], settings)
-    assert not (is_valid and report.errors), report.errors
-    return report
+    """The findings, costs included, must be the same under each standard that takes the text."""
+    if not is_valid:
+        return analysis.analyze(parsed(text), [PATH], settings)
+    reports = [analysis.analyze(parsed(text, year), [PATH], settings) for year in STANDARDS]
+    assert not reports[-1].errors, reports[-1].errors
+    for report in reports:
+        assert report.errors or report.findings == reports[-1].findings
+    return reports[-1]
 
 
 def yield_at(text, offset):
-    return analysis.yield_at(parsed(text), _file()[0], offset)
+    return analysis.yield_at(parsed(text, 11), PATH, offset)
 
 
 def applied(text, fixes):
@@ -87,8 +96,8 @@ def applied(text, fixes):
 
 def fixed(text, settings=DEFAULTS):
     """With every fix applied. The result must parse, and leave nothing to fix."""
-    result = applied(text, [finding.fix for finding in analyze(text, settings).findings])
-    assert analyze(result, settings).findings == [], result
+    result = applied(text, [f.fix for f in analyze(text, settings).findings if f.fix])
+    assert [f for f in analyze(result, settings).findings if f.fix] == [], result
     return result
 
 

@@ -25,7 +25,7 @@ public:
 »\t\tfor (int i = 0; i < 1000; ++i)
 «\t\t{
 »\t\t\twork(); // why
-«\t\t\tif (++yield_rounds % 47 == 0) yield();
+«\t\t\tif (++yield_rounds % 50 == 0) yield();
 \t\t}
 »\t}
 private:
@@ -98,7 +98,7 @@ struct a : bobox::basic_box {
         if (yield_rounds)« {»
 «            unsigned yield_rounds2 = 0;
 »            for (int i = 0; i < 1000; ++i) {
-«                if (++yield_rounds2 % 20 == 0) yield();
+«                if (++yield_rounds2 % 21 == 0) yield();
 »                if (flag() && i) continue;
                 work(); number();
             }

@@ -2,7 +2,7 @@
 
 from fractions import Fraction
 
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from yalla_lsp.bobox.yields.paths import Arc, Paths, Point
@@ -52,6 +52,8 @@ def test_each_cut_is_a_best_one_and_none_is_left(points, threshold, by_chance, f
             point.arcs = [arc._replace(weight=Fraction(1, len(point.arcs))) for arc in point.arcs]
     cuts = {index for index, point in enumerate(points) if point.is_cut}
 
+    assume(not by_chance or max(c for c, _, _ in listed(points, cuts, True)) <= 4 * threshold)
+
     def options():
         long = [on for cost, _, on in listed(points, cuts, by_chance) if cost > threshold]
         candidates = {index for on in long for index in on[1:-1]} - {forbidden}
@@ -67,6 +69,15 @@ def test_each_cut_is_a_best_one_and_none_is_left(points, threshold, by_chance, f
         assert choice.before + choice.after == max(through)
         cuts.add(choice.point)
     assert all(after >= badness(points, cuts, threshold, by_chance) for after in options().values())
+
+
+def test_a_long_stretch_is_cut_in_one_pass_but_not_inside_a_branch():
+    points = []
+    for n in range(0, 3000, 3):
+        points += [Point([Arc(n + 1, 0, 0.5), Arc(n + 2, 0, 0.5)])]
+        points += [Point([Arc(n + 3, 8, 1)]), Point([Arc(n + 3, 12, 1)])]
+    cuts = sorted(c.point for c in Paths([*points, Point()], 100, True).choose(lambda _: True))
+    assert cuts[:96] == list(range(30, 2881, 30))
 
 
 def test_more_paths_than_a_float_can_count():

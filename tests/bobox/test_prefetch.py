@@ -1,6 +1,8 @@
 """Which inputs get a prefetch. In an expectation, `left?` is only likely."""
 
 # ruff: noqa: E501 (a case reads best on one line)
+import re
+
 import pytest
 
 from tests.bobox.boxes import DEFAULTS, PRELUDE, analyze, applied, box, expand, fixed
@@ -93,6 +95,11 @@ BODIES = {
     "bool done = false; while (!done) done = pop(left)->is_poisoned();": "left",
     "while (!pop(left)->is_poisoned()) work(); pop(right);": "left right?",
     "again: if (flag()) { work(); goto again; } pop(left);": "left",
+    # Empty and dead statements
+    "if (flag()) { pill(); return;; } pop(left);": "left?",
+    "if (flag()) { return; work(); } ;; pop(left);": "left?",
+    ZEROES + REFILL.replace("continue;", "continue; /* why */;"): "left right?",
+    ZEROES + REFILL.replace("continue;", "{ continue; (void)0; };"): "left right?",
     # Refills
     ZEROES + REFILL: "left right?",
     ZEROES.replace("left_size = 0", "left_size = 9") + REFILL: "right",
@@ -100,6 +107,8 @@ BODIES = {
     "int at = 0; [&] { ++at; }(); if (at == 0) pop(left);": "",
     "static int runs = 0; if (runs == 0) pop(left);": "",
     "bobox::envelope_ptr_type e; if (!e || flag()) e = pop(left);": "left",
+    "auto e = bobox::envelope_ptr_type(); if (!e) e = pop(left);": "left",
+    "bobox::envelope_ptr_type e = nullptr; if (!e) e = pop(left);": "left",
     "bobox::envelope_ptr_type e; if (e == nullptr) e = pop(left);": "left",
     "bobox::envelope_ptr_type e; if (e != nullptr) e = pop(left);": "",
     # Cycles
@@ -165,7 +174,7 @@ MEMBERS = [
     ("void unseen();", "unseen(); pop(left);", "left?"),
     (
         "std::mutex own; std::string s;",
-        "{ std::lock_guard held(own); } s += 'x'; pop(left);",
+        "{ std::lock_guard<std::mutex> held(own); } s += 'x'; pop(left);",
         "left",
     ),
     ("static void unseen();", "unseen(); pop(left);", "left"),
@@ -349,6 +358,7 @@ def test_loop_bodies_can_be_left_out():
         ("STATELESS", "pop(left);", "prefetch(left);\n    }"),
         ("STATELESS", "pop(left);\nreturn;", "prefetch(left);\n        return;\n    }"),
         ("STATELESS", "pop(left);\nif (flag()) return;\npop(right);", "prefetch(left);\n    }"),
+        ("STATELESS", "pop(left);\nreturn;;", "prefetch(left);\n        return;;\n    }"),
         ("STATELESS", "for (;;) if (!pop(left)) return;", None),
         ("STATEFUL", "pop(left);", None),
     ],
@@ -380,3 +390,45 @@ def test_names_outside_ascii():
     text = box("pop(left);").replace("left", "levý").encode().decode("latin-1")
     assert analyze(text).findings[0].fix.title == "Insert prefetch for levý"
     assert "prefetch_envelope(inputs::levý());" in fixed(text).encode("latin-1").decode()
+
+
+TEMPLATES = {
+    "template <int N> struct a : basic_box { void sync_body() { READ(N); } }; template struct a<1>;": "N",
+    "template <int N> struct a : basic_box { void sync_body() { READ(N + 1); READ(1); } };": "1 N+1",
+    "template <int N> struct a : basic_box { void sync_body() { if (flag()) READ(N); } };": "",
+    "template <int N> struct a : basic_box { void sync_body() { READ(N + number()); } };": "",
+    "template <int N> struct a : basic_box { void sync_body() { int k = 1; ++k; READ(N + k); } };": "",
+    "template <class T> struct a : basic_box { void sync_body() { READ(T::in); } };"
+    "struct t { enum { in = 2 }; }; template struct a<t>;": "T::in",
+    "template <int N> struct a : basic_box { static const int in = N; enum { next = N + 1 };"
+    "void sync_body() { const input_index_type i(in); pop_envelope(i); READ(next); } };": "N N+1",
+    "template <int N> struct a : basic_box { bobox::input_stream<> s{this, input_to_inarc(input_index_type(N))};"
+    "void sync_body() { s.eof(); } };": "N",
+    "template <int N> struct a : basic_box { void sync_body() {"
+    "bobox::input_stream<> s(this, inarc_index_type(N)); s.eof(); } };": "",
+    "template <int N> struct a : basic_box { void take(int n) { READ(n); } template <int M> void get() { READ(M); }"
+    "void sync_body() { take(N); get<N + 1>(); this->template get<N + 2>(); } }; template struct a<1>;": "N N+1 N+2",
+    "template <int N> struct a : basic_box { void sync_body(); void init_impl(); };"
+    "template <int M> void a<M>::sync_body() { READ(M); } template <int K> void a<K>::init_impl() {} template struct a<1>;": "K",
+    "template <int N> struct a : basic_box { BOBOX_BOX_INPUTS_LIST(left, N + 1, right, 1);"
+    "void sync_body() { pop(left); pop(right); } };": "left right",
+    "template <int N> struct b : basic_box { void sync_body() { READ(N); } }; struct a : b<1> {};": "N",
+    "template <class, int N> struct b : basic_box { void sync_body() { READ(N); } };"
+    "struct a : b<int, 2> { void init_impl() {} };": "2 N",
+    "template <class T> struct b : basic_box {}; template <class T, int N> struct a : b<T> {"
+    "void sync_body() { this->pop_envelope(bobox::input_index_type(N)); } }; template struct a<int, 1>;": "N",
+    # Packs
+    "template <int... N> struct a : basic_box { void sync_body() { (READ(N), ...); } }; template struct a<1, 2>;": "N...",
+    "template <int... N> struct a : basic_box { void sync_body() {"
+    "bobox::envelope_ptr_type all[] = {READ(N)...}; } }; template struct a<1, 2>;": "N...",
+    "template <int... N> struct a : basic_box { void sync_body() { (void)(READ(N) && ...); } };": "",
+    "template <int... N> struct a : basic_box { void sync_body() {"
+    "((READ(N), send_poisoned(output_index_type(0))), ...); } };": "",
+    "struct a : basic_box { template <int... N> void all() { (READ(N), ...); } void sync_body() { all<1, 2>(); } };": "1 2",
+}
+
+
+@pytest.mark.parametrize("text", TEMPLATES)
+def test_an_index_from_a_template_argument(text):
+    written = re.sub(r"READ\(((?:[^()]|\(\))*)\)", r"pop_envelope(input_index_type(\1))", text)
+    check(classes(written), TEMPLATES[text])

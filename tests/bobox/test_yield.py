@@ -75,6 +75,134 @@ def test_detailed_model(body):
     check(body)
 
 
+VECTOR = "std::vector<int> v; "
+ROWS = "auto e = pop(left); unsigned size = 0; size = e->get_size(); "
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        ROWS + "auto n = std::min(size, 100000u); $for (unsigned i = 0; i < n; ++i) work();",
+        ROWS + "for (unsigned i = 0; i < std::min(size, 8u); ++i) work();",
+        ROWS + "$for (unsigned i = 0; i < (size < 500 ? size : 500); ++i) work();",
+        ROWS + "unsigned i = 0, left = size - i; $while (left--) work();",
+        ROWS + "for (unsigned i = 0; i + 4 <= size; i += 4) work();",
+        ROWS + "for (unsigned i = 0; i < size % 4; ++i) work();",
+        "$for (int i = 0; i < std::min(number(), 100000); ++i) work();",
+        "$for (int i = 0; i < std::min(500, 900); ++i) work();",
+        "int n = 5000; $while (n > 0) { work(); --n; }",
+        "while (number() != 5000) work();",
+        VECTOR + "$for (int value : v) send();",
+        VECTOR + "$for (std::size_t i = 0; i < v.size(); ++i) send();",
+        VECTOR + "$for (auto at = v.begin(); at != v.end(); ++at) work();",
+        VECTOR + "$while (!v.empty()) { work(); v.pop_back(); }",
+        VECTOR + "for (int value : v) { send(); wait(); }",
+        "for (int value : {1, 2, 3}) send();",
+        "$for (int i = 0; i < number(); ++i) send();",
+    ],
+)
+def test_loops_over_data(body):
+    check(body)
+
+
+def test_a_bound_that_is_kept_in_a_field():
+    members = "unsigned rows; void fetch() { rows = pop(left)->get_size(); }"
+    check("fetch(); $for (unsigned i = 0; i < rows; ++i) work();", members)
+
+
+@pytest.mark.parametrize(
+    "step",
+    [
+        "a[i] = 0",
+        "v[i] = v.at(i) + std::max(v[0], 1)",
+        "v.push_back(std::toupper(a[i]))",
+        "std::memcpy(a + i, a, 4)",
+        "e->get_data<int>(column_index_type(0))[i] = 0",
+        "a[i] = twice(i)",
+        "a[i] = s < s + 'x' || e != nullptr",
+    ],
+)
+def test_light_loops_are_left_alone(step):
+    before = "#include <cstring>\nint twice(int n) { return 2 * n; }"
+    members = "int a[1024]; std::vector<int> v; std::string s; bobox::envelope_ptr_type e;"
+    check(f"for (int i = 0; i < 1024; ++i) {step};", members, before)
+    check(
+        f"$for (int n = 0; n < 1024; ++n) for (int i = 0; i < 1024; ++i) {step};", members, before
+    )
+
+
+def test_light_loops_in_a_template_are_left_alone():
+    loop = "for (int i = 0; i < 1024; ++i) v.at(i) = std::max(T(), T(1));"
+    text = "template <class T> struct a : bobox::basic_box { std::vector<T> v; void sync_body() { LOOP } };"
+    assert yields(box("") + text.replace("LOOP", loop)) == []
+    assert yields(box("") + text.replace("LOOP", loop.replace("std::max", "T::slow"))) != []
+
+
+@pytest.mark.parametrize(
+    ("step", "is_certain"),
+    [("a[i] = 0", False), ("x += a[i] * 3", False), ("x = x * 31 + a[i]", True), ("work()", True)],
+)
+def test_a_counter_is_not_certain_where_it_may_slow_the_loop(step, is_certain):
+    [finding] = yields(box(f"for (int i = 0; i < 9000000; ++i) {step};", "unsigned x, *a;"))
+    assert finding.is_certain == is_certain
+
+
+@pytest.mark.parametrize("step", ["std::sort(v.begin(), v.end())", "std::cout << i", "hook()"])
+def test_heavy_calls_into_the_library(step):
+    check(f"$for (int i = 0; i < 1024; ++i) {step};", VECTOR + "std::function<void()> hook;")
+
+
+LONG = "for (int i = 0; i < 1000; ++i) work();"
+HEAVY, MARKED = f"void heavy() {{ {LONG} }}", f"void heavy() {{ ${LONG} }}"
+
+
+@pytest.mark.parametrize(
+    ("members", "body"),
+    [
+        (MARKED, "heavy(); HALF; heavy(); // heavy"),
+        (MARKED + " void outer() { if (flag()) this->heavy(); }", "outer(); outer();"),
+        ("virtual " + MARKED, "heavy();"),
+        ("void heavy() { pop(left); half(); $half(); }", "heavy();"),
+        (
+            "void heavy(int n) { $for (int i = 0; i < n; ++i) work(); }",
+            "heavy(pop(left)->get_size());",
+        ),
+        ("void heavy(int n) { for (int i = 0; i < n; ++i) work(); }", "heavy(3);"),
+        (MARKED + " struct other { void heavy() {} ~other() { heavy(); } };", "heavy();"),
+        # Some caller may not yield
+        (HEAVY + " ~subject() { heavy(); }", "heavy();"),
+        (HEAVY + " void outer() { heavy(); } void init_impl() override { outer(); }", "outer();"),
+        (HEAVY, "heavy(); yield(); std::lock_guard<std::mutex> held(mutex); heavy();"),
+        (HEAVY, "std::unique_lock<std::mutex>{mutex}, heavy();"),
+        (HEAVY, "bool done = (std::unique_lock<std::mutex>{mutex}, heavy(), true);"),
+        (HEAVY + " void outer() { suspend(); heavy(); resume(); }", "outer();"),
+        (HEAVY, "heavy(); auto pointer = &subject::heavy;"),
+        (HEAVY, "heavy(); std::function<void()> later = [this] { heavy(); };"),
+        (HEAVY + "\n#ifdef OTHER\nvoid other() { heavy(); }\n#endif", "heavy();"),
+        (HEAVY + "\n#define RUN heavy()\n~subject() { RUN; }", "heavy();"),
+        ("void heavy() { std::lock_guard<std::mutex> held(mutex); " + LONG + " }", "heavy();"),
+    ],
+)
+def test_helpers(members, body):
+    check(body, members)
+
+
+def test_a_helper_of_a_body_that_a_base_defines():
+    base = "struct b : bobox::basic_box { virtual void step() = 0; void sync_body() { step(); } };"
+    heir = f"struct a : b {{ void step() override; }}; void a::step() {{ {LONG} }}"
+    assert "yield();" in fixed(box("") + base + heir)
+    assert yields(box("") + base + heir + "void outside(b& box) { box.step(); }") == []
+
+
+@pytest.mark.parametrize(
+    ("members", "before"), [("", HEAVY), (HEAVY.replace("()", "() const", 1), "")]
+)
+def test_a_helper_that_cannot_yield_is_reported_without_a_fix(members, before):
+    [finding] = yields(box("heavy();", members, before))
+    assert not finding.fix and "make heavy a non-const method" in finding.message
+    assert yields(box("heavy(); // yalla: ignore bobox-yield", members, before)) == []
+
+
 NEST = "for (int i = 0; i < 1; ++i) for (int j = 0; j < 1; ++j) { work(); work(); work(); work(); work(); }"
 
 
@@ -132,9 +260,9 @@ def test_a_rare_long_path_costs_the_usual_one_no_yield():
     ("before", "body"),
     [
         ("", "std::lock_guard<std::mutex> held(mutex); HALF; HALF;"),
-        ("", "{ std::unique_lock held(mutex); HALF; HALF; } $HALF;"),
+        ("", "{ std::unique_lock<std::mutex> held(mutex); HALF; HALF; } $HALF;"),
         ("", "std::scoped_lock held{mutex}; for (int i = 0; i < 1000; ++i) work();"),
-        ("", "if (std::lock_guard held{mutex}; flag()) { HALF; HALF; }"),
+        ("", "if (std::lock_guard<std::mutex> held{mutex}; flag()) { HALF; HALF; }"),
         ("", "auto held = std::make_unique<std::lock_guard<std::mutex>>(mutex); HALF; HALF;"),
         ("", "mutex.lock(); HALF; HALF; mutex.unlock(); $HALF;"),
         ("", "if (mutex.try_lock()) { HALF; HALF; mutex.unlock(); }"),
@@ -202,15 +330,18 @@ def test_a_rare_long_path_costs_the_usual_one_no_yield():
             "SPREAD for (int i = 0; i < 9; ++i) { HALF; HALF; }",
         ),
         # Not locks
-        ("", "{ std::unique_lock held(mutex, std::defer_lock); } HALF; $HALF;"),
+        ("", "{ std::unique_lock<std::mutex> held(mutex, std::defer_lock); } HALF; $HALF;"),
         (
             "#include <atomic>\nstd::atomic<int> sum;",
             "int n = sum; sum.compare_exchange_weak(n, n + 1); HALF; $HALF;",
         ),
         ("struct block { int clock; };", "block b{}; (void)b; HALF; $HALF;"),
         ("std::weak_ptr<int> weak;", "auto strong = weak.lock(); HALF; $HALF;"),
-        ("void counted() { std::lock_guard held(mutex); }", "counted(); HALF; $HALF;"),
-        ("", "$for (int i = 0; i < 1000; ++i) { std::lock_guard held(mutex); work(); }"),
+        ("void counted() { std::lock_guard<std::mutex> held(mutex); }", "counted(); HALF; $HALF;"),
+        (
+            "",
+            "$for (int i = 0; i < 1000; ++i) { std::lock_guard<std::mutex> held(mutex); work(); }",
+        ),
     ],
 )
 def test_safety(before, body):
@@ -228,10 +359,10 @@ def test_safety(before, body):
         ("std::unique_lock<std::mutex> held, open();", "held = open(); HALF; HALF; held = {};"),
         ("void init_impl() override { mutex.lock(); }", "HALF; HALF;"),
         ("~subject() { sync_body(); }", "HALF; HALF;"),
-        ("void drive() { std::lock_guard held(mutex); sync_body(); }", "HALF; HALF;"),
+        ("void drive() { std::lock_guard<std::mutex> held(mutex); sync_body(); }", "HALF; HALF;"),
         (
             "bool async_body(inarc_index_type) override { half(); half(); return true; }",
-            "[&] { std::lock_guard held(mutex); async_body(inarc_index_type(0)); }();",
+            "[&] { std::lock_guard<std::mutex> held(mutex); async_body(inarc_index_type(0)); }();",
         ),
         ("struct guard_band { int width; } band;", "HALF; $HALF;"),
         ("std::mutex own; struct spin_lock { void lock(); void unlock(); } spin;", "HALF; $HALF;"),
@@ -336,7 +467,7 @@ def test_a_body_that_is_called_under_a_lock_gets_none():
         len(yields(base + heir.replace("GUARD", "").replace("subject::", "if (false) subject::")))
         == 1
     )
-    assert yields(base + heir.replace("GUARD", "std::lock_guard held(mutex);")) == []
+    assert yields(base + heir.replace("GUARD", "std::lock_guard<std::mutex> held(mutex);")) == []
 
 
 def test_a_lock_taken_in_a_dependent_base_counts():

@@ -123,6 +123,17 @@ def test_base_with_heirs_elsewhere_is_not_fixed(folder):
     assert folder.read("box.hpp") == text
 
 
+def test_helper_that_another_file_may_call_is_not_fixed(folder):
+    text = box("heavy();", "void heavy() { for (int i = 0; i < 999; ++i) work(); }")
+    folder.write("box.hpp", text)
+    folder.write("other.cpp", "void f(subject& box) { box.heavy(); }")
+    assert "if other.cpp calls it only" in check(folder, "--fix", "box.hpp").stdout
+    assert folder.read("box.hpp") == text
+    folder.write("other.cpp", "void heavy();")
+    assert check(folder, "--fix", "box.hpp").returncode == 0
+    assert "yield();" in folder.read("box.hpp")
+
+
 def test_body_and_init_in_different_sources(folder):
     folder.write("box.hpp", "#pragma once\n" + DECLARED)
     reads = "pop_envelope(inputs::left()); pop_envelope(inputs::right());"

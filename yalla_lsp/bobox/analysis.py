@@ -12,10 +12,9 @@ from yalla_lsp.bobox import api
 from yalla_lsp.bobox.errors import Errors
 from yalla_lsp.bobox.prefetch.findings import Prefetches
 from yalla_lsp.bobox.reading.boxes import Box, BoxFinder, contains, extent, name_span
-from yalla_lsp.bobox.reading.effects import Tracer
+from yalla_lsp.bobox.reading.effects import Frame, Tracer
 from yalla_lsp.bobox.report import Report
-from yalla_lsp.bobox.yields.costs import cost_model
-from yalla_lsp.bobox.yields.findings import Yields
+from yalla_lsp.bobox.yields.callers import Callers
 from yalla_lsp.bobox.yields.hazards import Hazards
 from yalla_lsp.bobox.yields.places import Places
 from yalla_lsp.flow import kinds, native
@@ -30,13 +29,15 @@ def analyze(unit: TranslationUnit, paths: Iterable[str], settings: Settings) -> 
     """Of the boxes that are written, at least in part, in `paths`."""
     boxes = _Boxes(Program(unit), paths, settings)
     report = Report(errors=boxes.errors.notes)
-    costs = cost_model(boxes.program, settings.yield_complex)
+    yields = Callers(boxes.program, boxes.hazards, settings.yield_complex)
+    for box, own in boxes.bodies.items():
+        with boxes.refusing_deep_code(box):
+            yields.add(box, filter(boxes.may_yield, own), boxes.runs[box])
     for box in boxes.sound:
         with boxes.refusing_deep_code(box):
-            for body in boxes.bodies[box]:
+            for body in (*boxes.bodies[box], *yields.helpers_of(box)):
                 report.bodies.append(body.span)
-                if boxes.may_yield(body):
-                    report.findings += Yields(body).findings(costs, settings.yield_complex)
+                report.findings += yields.findings(body)
             if prefetches := boxes.prefetches.get(box):
                 report.findings += prefetches.findings()
                 report.offers += filter(None, [prefetches.repetition])
@@ -63,16 +64,17 @@ class _Boxes:
         self.program = program
         self.errors = Errors(program)
         self.bodies: dict[Box, list[Places]] = {}
+        self.runs: dict[Box, list[Frame]] = {}  # the bodies that it runs, inherited ones too
+        self.hazards = Hazards(program)
         self.prefetches: dict[Box, Prefetches] = {}
         sources = [program.source(path) for path in paths]
         found = BoxFinder(program).boxes_in(sources)
         if around is not None:
             found = [box for box in found if _has_body_at(box, sources[0].path, around)]
         everyone = dict.fromkeys(member for box in found for member in box.lineage)
-        hazards = Hazards(program)
         for box in everyone:
             with self.refusing_deep_code(box):
-                self._read(box, hazards, settings)
+                self._read(box, settings)
         for box in everyone.keys() - self.bodies.keys():  # what it inherits may not suit it
             for base in box.lineage:
                 self.prefetches.pop(base, None)
@@ -93,13 +95,17 @@ class _Boxes:
             place = name_span(self.program, box.cursor)
             self.errors.notes.append(Note(place, f"in {box.name}, {error}"))
 
-    def _read(self, box: Box, hazards: Hazards, settings: Settings) -> None:
+    def _read(self, box: Box, settings: Settings) -> None:
         tracer = Tracer(box)
         prefetches = Prefetches(tracer, settings)
         frames = [frame for body in box.bodies if (frame := tracer.frame(body))]
+        inherited = (body for base in box.lineage[1:] for body in base.bodies)
+        finals = (body for body in inherited if box.final_override(body.name)[1] is body)
+        runs = [*frames, *filter(None, map(tracer.frame, finals))]
         if not self.errors.touch(box, tracer.functions):
             self.prefetches[box] = prefetches
-            self.bodies[box] = [Places(box, frame, hazards) for frame in frames]
+            self.bodies[box] = [Places(box, frame, self.hazards) for frame in frames]
+            self.runs[box] = runs
 
     @functools.cached_property
     def _called_unsafely(self) -> set[Span]:

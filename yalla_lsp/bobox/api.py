@@ -12,7 +12,7 @@ CLASSES = frozenset(
 INIT = "init_impl"
 SYNC_BODIES = ("sync_body", "sync_mach_etwas")
 ASYNC_BODIES = ("async_body", "async_mach_etwas", "body_mach_etwas")
-# Not `push_envelope_impl`, which may run on the sender's stack.
+PUSH = "push_envelope_impl"  # no body, as it may run on the sender's stack
 BODIES = SYNC_BODIES + ASYNC_BODIES
 
 INPUTS = "inputs"
@@ -36,7 +36,8 @@ METHODS = frozenset(
     | {"allocate", "get_output_descriptor"}
 )
 
-ENVELOPE_SIZE = "get_size"
+ENVELOPE_SIZES = ("get_size", "get_capacity")
+END_OF_STREAM = "eof"
 ACCESSORS = frozenset(
     "get_column get_columns get_columns_raw_data get_columns_data get_raw_data get_data".split()
 )

@@ -7,14 +7,14 @@ from functools import cached_property
 
 from yalla_lsp.bobox.reading.boxes import Box
 from yalla_lsp.flow import kinds
+from yalla_lsp.flow.statements import without_empty
 from yalla_lsp.flow.tree import Node
 from yalla_lsp.rewrite.layout import Layout
 from yalla_lsp.rewrite.model import Edit
 from yalla_lsp.syntax.lexer import TOKEN
 
-_LABELS = (kinds.CASE, kinds.DEFAULT, kinds.LABEL)
 _CONTROLLING = (kinds.IF, kinds.SWITCH, *kinds.LOOPS)
-_HOLDING_STATEMENTS = (kinds.COMPOUND, *_LABELS, *_CONTROLLING)
+_HOLDING_STATEMENTS = (kinds.COMPOUND, *kinds.LABELS, *_CONTROLLING)
 _PRAGMA = re.compile(r"#\s*pragma|_Pragma")
 _INCLUDE = re.compile(r"^[ \t]*#[ \t]*include", re.M)
 
@@ -43,7 +43,7 @@ class Sites:
         edits, parent = self.before(statement, declaration), statement.parent
         if not edits or not parent or not _is_in_block(statement):
             return edits
-        is_in_switch = any(node.kind in _LABELS for node in (parent, *parent.children))
+        is_in_switch = any(node.kind in kinds.LABELS for node in (parent, *parent.children))
         if not (is_in_switch or self._has_labels):
             return edits
         braces = self._braces(statement)
@@ -61,7 +61,7 @@ class Sites:
             return self._braces(block, new) if self.is_written_out(block) else None
         if not self._is_real_block(block):
             return None
-        last = block.children[-1] if block.children else None
+        last = next(reversed(without_empty(block.children)), None)
         if last and last.kind in (kinds.RETURN, kinds.BREAK, kinds.CONTINUE):
             return self.before(last, new)
         return [self._layout.last_in(block.span[1] - 1, last.span[0] if last else None, new)]
@@ -142,13 +142,15 @@ class Sites:
 
 
 def _is_in_block(statement: Node) -> bool:
-    return next(a for a in statement.ancestors() if a.kind not in _LABELS).kind == kinds.COMPOUND
+    return (
+        next(a for a in statement.ancestors() if a.kind not in kinds.LABELS).kind == kinds.COMPOUND
+    )
 
 
 def _ends_itself(statement: Node) -> bool:
     """Whether its extent takes in its last `;` or `}`."""
     nesting = (kinds.IF, kinds.SWITCH, kinds.FOR, kinds.RANGE_FOR, kinds.WHILE, kinds.ATTRIBUTED)
-    while statement.kind in (*nesting, *_LABELS) and statement.children:
+    while statement.kind in (*nesting, *kinds.LABELS) and statement.children:
         statement = statement.children[-1]
     return statement.kind in (kinds.COMPOUND, kinds.TRY, kinds.DECLARATION, kinds.EMPTY)
 

@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
+import os
 from dataclasses import dataclass
 
-from yalla_lsp.flow import kinds
+from yalla_lsp.flow import kinds, native
 from yalla_lsp.flow.frequency import frequencies
 from yalla_lsp.flow.graph import Graph, Loop, Step
 from yalla_lsp.flow.program import Function, Program
 from yalla_lsp.flow.tree import Node, TooDeepError
 
 MAX_CALL_DEPTH = 8
+
+# From C++20 on, `a < b` may stand for `(a <=> b) < 0`, whose extra calls are declared in these.
+_ORDERING_HEADERS = ("compare", "ordering.h")
 
 
 @dataclass(frozen=True)
@@ -26,21 +30,42 @@ class Prices:
 class PlainCosts:
     """Calls are priced by how the callee is declared, and loops by their keyword."""
 
+    scale = 1  # a cost, divided by this, is in the units of the prices
+
     def __init__(self, program: Program, prices: Prices) -> None:
         self.program = program
         self.prices = prices
+        self._prices: dict[Function, int] = {}
 
     def of_step(self, step: Step) -> int:
         return 1 + sum(map(self.of_call, step.calls)) if step.code else 0
 
     def of_call(self, call: Node) -> int:
-        if not (callee := self.program.callee(call)):
+        return self.price(self.program.callee(call))
+
+    def price(self, callee: Function | None) -> int:
+        if not callee:
             return self.prices.default_call
+        if callee not in self._prices:
+            is_library = callee.is_in_system_header
+            self._prices[callee] = (self._library_price if is_library else self._own_price)(callee)
+        return self._prices[callee]
+
+    def _own_price(self, callee: Function) -> int:
         if callee.is_empty:
             return self.prices.trivial_call
         if callee.is_constexpr:
             return self.prices.constexpr_call
         return self.prices.inline_call if callee.is_inline else self.prices.default_call
+
+    def _library_price(self, callee: Function) -> int:
+        """By nothing that changes with the standard, as `constexpr` does."""
+        if os.path.basename(native.file_name(native.file_of(callee.raw))) in _ORDERING_HEADERS:
+            return 0
+        if callee.cursor.is_default_method():
+            return self.prices.trivial_call
+        is_inline = callee.is_instance or callee.is_inline
+        return self.prices.inline_call if is_inline else self.prices.default_call
 
     def rounds(self, loop: Loop) -> int:
         if loop.statement.kind in (kinds.FOR, kinds.RANGE_FOR):
@@ -59,10 +84,16 @@ class DetailedCosts(PlainCosts):
 
     def of_call(self, call: Node) -> int:
         callee = self.program.callee(call)
-        if callee and callee.is_constexpr and call.constant is not None:
+        if not callee or callee.is_in_system_header:
+            return self.of_unread(call, callee)
+        if callee.is_constexpr and call.constant is not None:
             return self.prices.constexpr_call
-        cost = self.of_function(callee) if callee else None
-        return super().of_call(call) if cost is None else cost
+        cost = self.of_function(callee)
+        return self.of_unread(call, callee) if cost is None else cost
+
+    def of_unread(self, call: Node, callee: Function | None) -> int:
+        """A call whose body is not looked into."""
+        return self.price(callee)
 
     def rounds(self, loop: Loop) -> int:
         if loop.trips is not None:

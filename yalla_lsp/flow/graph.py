@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from yalla_lsp.flow import kinds
-from yalla_lsp.flow.statements import LoopParts, branch_parts, loop_parts, trip_count
+from yalla_lsp.flow.statements import LoopParts, branch_parts, loop_parts, trip_count, without_empty
 from yalla_lsp.flow.tree import Node
 
 
@@ -119,7 +119,7 @@ class _Builder:
     def _add(self, node: Node) -> None:
         match node.kind if node.children else None:
             case kinds.COMPOUND | kinds.ATTRIBUTED:
-                for child in node.children:
+                for child in without_empty(node.children) or node.children[:1]:
                     self._add(child)
             case kinds.IF:
                 self._add_branch(node)

@@ -11,6 +11,7 @@ from typing import Any
 from clang.cindex import Cursor, SourceLocation, SourceRange, TranslationUnit, Type, conf
 
 _INTEGER_RESULT = 1
+_RECORD_TYPE = 105
 _Pointer = ctypes.c_void_p
 
 
@@ -54,6 +55,7 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {
     "Cursor_isDynamicCall": (ctypes.c_int, RawCursor),
     "Cursor_hasVarDeclGlobalStorage": (ctypes.c_int, RawCursor),
     "getCursorType": (Type, RawCursor),
+    "getCanonicalType": (Type, Type),
     "getCanonicalCursor": (RawCursor, RawCursor),
     "getCursorSemanticParent": (RawCursor, RawCursor),
     "getCursorSpelling": (_String, RawCursor),
@@ -140,6 +142,12 @@ def integer_value(cursor: RawCursor) -> int | None:
     value = function("EvalResult_getAsLongLong")(result) if is_integer else None
     function("EvalResult_dispose")(result)
     return value
+
+
+def is_object(cursor: RawCursor) -> bool:
+    """Whether its type is a class."""
+    kind = function("getCanonicalType")(function("getCursorType")(cursor))
+    return bool(kind._kind_id == _RECORD_TYPE)
 
 
 def binary_operator(cursor: RawCursor) -> str:

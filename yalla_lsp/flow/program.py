@@ -38,6 +38,12 @@ class Program:
         """Of the files that were read so far."""
         return {source.path: source.text for source in self._sources.values() if source.text}
 
+    @cached_property
+    def files(self) -> set[str]:
+        """The real path of each that the unit reads."""
+        included = (inclusion.include.name for inclusion in self.unit.get_includes())
+        return set(map(os.path.realpath, {self.unit.spelling, *included}))
+
     def source_of(self, cursor: Cursor) -> Source:
         if (file := native.file_of(native.raw(cursor))) not in self._files:
             self._files[file] = self.source(native.file_name(file))
@@ -90,6 +96,11 @@ class Function:
         return bool(pattern.kind == kinds.FUNCTION_TEMPLATE)
 
     @cached_property
+    def is_instance(self) -> bool:
+        """Of a function template, or of a member of a class template."""
+        return native.function("getSpecializedCursorTemplate")(self.raw).kind in kinds.FUNCTIONS
+
+    @cached_property
     def definition(self) -> Cursor | None:
         found: Cursor | None = self.cursor.get_definition()
         return found
@@ -120,8 +131,12 @@ class Function:
 
     @cached_property
     def is_constexpr(self) -> bool:
-        return self.is_inline and bool(
-            re.search(r"\bconst(expr|eval)\b", self._declaration.partition("(")[0])
+        """As it is declared: from C++17 on, a lambda is so of itself."""
+        is_lambda = self.name == "operator()" and "(lambda" in self.cursor.semantic_parent.spelling
+        return (
+            self.is_inline
+            and not is_lambda
+            and bool(re.search(r"\bconst(expr|eval)\b", self._declaration.partition("(")[0]))
         )
 
     @cached_property
@@ -133,7 +148,7 @@ class Function:
         # Not through `tree`, which would read the whole of every callee.
         parts = native.children(native.raw(self.definition))
         bodies = [part for part in parts if part.kind == kinds.COMPOUND]
-        return bool(bodies) and not native.children(bodies[0])
+        return bool(bodies) and all(c.kind == kinds.EMPTY for c in native.children(bodies[0]))
 
     @cached_property
     def never_returns(self) -> bool:

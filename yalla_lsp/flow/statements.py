@@ -6,7 +6,7 @@ import operator
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from yalla_lsp.flow import kinds
+from yalla_lsp.flow import kinds, native
 from yalla_lsp.flow.tree import Node
 from yalla_lsp.syntax.lexer import TOKEN
 
@@ -18,6 +18,7 @@ COMPARISONS: dict[str, Callable[[int, int], bool]] = {
     "==": operator.eq,
     "!=": operator.ne,
 }
+_JUMPS = (kinds.RETURN, kinds.BREAK, kinds.CONTINUE, kinds.GOTO)
 
 
 @dataclass(frozen=True)
@@ -78,7 +79,7 @@ def trip_count(statement: Node, parts: LoopParts) -> int | None:
     counter = test.children[0].unwrapped().referenced.declaration
     declared = (v for v in parts.setup[0].children if v.raw.declaration == counter)
     first = next((v.operands[-1].constant for v in declared if v.operands), None)
-    limit, stride = test.children[1].constant, _stride(parts.increment.unwrapped(), counter)
+    limit, stride = _limit(test.children[1]), _stride(parts.increment.unwrapped(), counter)
     if first is None or limit is None or not stride:
         return None
     if not COMPARISONS[test.operator](first, limit):
@@ -89,9 +90,30 @@ def trip_count(statement: Node, parts: LoopParts) -> int | None:
 
 
 def last_statement(statement: Node) -> Node:
-    while statement.kind in (kinds.COMPOUND, kinds.ATTRIBUTED) and statement.children:
-        statement = statement.children[-1]
+    """The last that can run: what follows a jump cannot, unless it has a label."""
+    while statement.kind in (kinds.COMPOUND, kinds.ATTRIBUTED):
+        if not (parts := without_empty(statement.children)):
+            break
+        statement = parts[-1]
+        for part in reversed(parts):
+            if part.kind in kinds.LABELS:
+                break
+            statement = part if part.kind in _JUMPS else statement
     return statement.unwrapped()
+
+
+def without_empty(statements: list[Node]) -> list[Node]:
+    return [statement for statement in statements if statement.kind != kinds.EMPTY]
+
+
+def _limit(node: Node) -> int | None:
+    """The standard's `min` and `max` are constant only from C++14 on."""
+    value, call = node.constant, node.unwrapped()
+    if value is not None or call.kind != kinds.CALL or len(call.operands) != 3:
+        return value
+    choose = {"min": min, "max": max}.get(native.spelling(call.raw))
+    known = [value for side in call.operands[1:] if choose and (value := _limit(side)) is not None]
+    return choose(known) if choose and len(known) == 2 else None
 
 
 def _stride(increment: Node, counter: int | None) -> int | None:

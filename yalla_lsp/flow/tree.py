@@ -31,7 +31,17 @@ class Source:
 class Node:
     """A statement, an expression, or a declaration among them."""
 
-    __slots__ = ("_span", "children", "kind", "parent", "raw", "source")
+    __slots__ = (
+        "_index",
+        "_order",
+        "_referenced",
+        "_span",
+        "children",
+        "kind",
+        "parent",
+        "raw",
+        "source",
+    )
 
     def __init__(self, raw: native.RawCursor, source: Source, parent: Node | None) -> None:
         self.raw = raw
@@ -39,6 +49,11 @@ class Node:
         self.source = source
         self.parent = parent
         self.children: list[Node] = []
+        self._order: list[Node] = parent._order if parent else []  # all the tree's, as written
+        self._index = len(self._order)
+        self._order.append(self)
+        self._span: tuple[int, int] | None = None
+        self._referenced: native.RawCursor | None = None
 
     @property
     def cursor(self) -> Cursor:
@@ -47,15 +62,10 @@ class Node:
     @property
     def span(self) -> tuple[int, int]:
         """Byte offsets. What a macro produced starts where the macro's call does."""
-        try:
-            return self._span
-        except AttributeError:
+        if self._span is None:
             start, end = native.bounds(self.raw)
-            self._span: tuple[int, int] = (
-                native.offset(start),
-                native.offset(end, "getFileLocation"),
-            )
-            return self._span
+            self._span = native.offset(start), native.offset(end, "getFileLocation")
+        return self._span
 
     @property
     def written_span(self) -> tuple[int, int]:
@@ -87,8 +97,9 @@ class Node:
     @property
     def referenced(self) -> native.RawCursor:
         """The declaration that this names or calls. A declaration gives itself."""
-        found: native.RawCursor = native.function("getCursorReferenced")(self.raw)
-        return found
+        if self._referenced is None:
+            self._referenced = native.function("getCursorReferenced")(self.raw)
+        return self._referenced
 
     @property
     def operands(self) -> list[Node]:
@@ -109,11 +120,10 @@ class Node:
 
     def walk(self) -> Iterator[Node]:
         """This node and all below it, in source order."""
-        pending = [self]
-        while pending:
-            node = pending.pop()
-            yield node
-            pending += node.children[::-1]
+        last = self
+        while last.children:
+            last = last.children[-1]
+        return iter(self._order[self._index : last._index + 1])
 
     def calls(self) -> list[Node]:
         """The calls that running this may make, arguments first. A lambda's body is not run."""
@@ -170,7 +180,19 @@ def read_tree(cursor: Cursor, source: Source) -> Node:
     native.function("visitChildren")(root.raw, native.Visitor(visit), None)
     if is_too_deep:
         raise TooDeepError
+    for node in root.walk():
+        if node.kind == kinds.CALL and _is_elided_copy(node):
+            node.kind = kinds.IMPLICIT
     return root
+
+
+def _is_elided_copy(call: Node) -> bool:
+    """Before C++17 the tree has a copy of each temporary, although no compiler makes it."""
+    if len(call.children) != 1 or call.referenced.kind in kinds.DECLARATIONS:
+        return False
+    return all(native.is_object(node.raw) for node in (call, *call.operands)) and bool(
+        call.operands
+    )
 
 
 def _is_reading_captures(node: Node) -> bool:

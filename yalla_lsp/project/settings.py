@@ -57,6 +57,7 @@ class YieldSettings:
     multiplier_while: int = _number(15, least=1)
     multiplier_envelope: int = _number(100, least=1)
     multiplier_send: int = _number(2, least=1)
+    light_work_divisor: int = _number(50, least=1)
     yield_predefined: bool = False
 
 

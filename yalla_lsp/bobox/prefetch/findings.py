@@ -18,7 +18,7 @@ from yalla_lsp.bobox.prefetch.first_use import Assumption, assumptions_for
 from yalla_lsp.bobox.reading import values
 from yalla_lsp.bobox.reading.boxes import extent, name_span, span_of
 from yalla_lsp.bobox.reading.effects import READS, Frame, Kind, Tracer
-from yalla_lsp.bobox.reading.inputs import Input
+from yalla_lsp.bobox.reading.inputs import Input, Naming
 from yalla_lsp.bobox.report import PREFETCH, Offer
 from yalla_lsp.bobox.sites import Sites
 from yalla_lsp.flow import kinds, native
@@ -33,6 +33,7 @@ from yalla_lsp.syntax.lexer import words
 
 REPEAT = "Repeat the prefetches at the end of the body"
 
+_FOLD = re.compile(r"\)\s*,\s*\.\.\.\s*\)")
 _BASES = re.compile(r"\b(?:class|struct)\s[^;{}():]{0,200}:([^;{}]{0,400})\{")
 
 
@@ -60,9 +61,13 @@ class Prefetches:
 
     def findings(self) -> Iterator[Finding]:
         for wanted, assumptions in self._missing.items():
-            naming = self._tracer.inputs.naming(wanted)
-            insertion = self._insert(self._statement(wanted))
-            place, subject = self._place(wanted), naming.name.removeprefix("input ")
+            if not (naming := self._tracer.inputs.naming(wanted, self.box.override(api.INIT))):
+                continue
+            insertion = self._insert(self._statement(wanted, naming))
+            place, subject = (
+                self._place(wanted),
+                naming.name.removeprefix("input ").replace(" ", ""),
+            )
             if not insertion or self._is_silenced(place, subject):
                 continue
             message = f"{self.box.name} reads {naming.name} but does not prefetch it"
@@ -100,8 +105,10 @@ class Prefetches:
         edits = [
             edit
             for wanted in self._reads
-            if not {wanted, None} & _prefetched_in([frame]) and self._assumptions(wanted, {}) == []
-            for edit in sites.last_in(body.body, self._statement(wanted)) or ()
+            if not self._is_among(wanted, _prefetched_in([frame]))
+            and self._assumptions(wanted, {}) == []
+            if (naming := self._tracer.inputs.naming(wanted, body))
+            for edit in sites.last_in(body.body, self._statement(wanted, naming)) or ()
         ]
         places = name_span(program, body.definition), extent(program, body.definition)
         fix = Fix(REPEAT, body.body.source.path, tuple(edits))
@@ -118,10 +125,10 @@ class Prefetches:
     @cached_property
     def _missing(self) -> dict[Input, list[Assumption]]:
         prefetched = _prefetched_in(self._setup)
-        if self.unseen_init or None in prefetched:
+        if self.unseen_init:
             return {}
         missing = {}
-        for wanted in (read for read in self._reads if read not in prefetched):
+        for wanted in (read for read in self._reads if not self._is_among(read, prefetched)):
             needs = [prefetches._needs(wanted) for prefetches in (self, *self._inheriting)]
             if all(need is not None for need in needs):
                 distinct = {a.text: a for need in needs for a in need or ()}
@@ -189,9 +196,18 @@ class Prefetches:
     def _is_silenced(self, place: Span, subject: str) -> bool:
         return is_silenced(self.box.program.source(place.path).text, place.start, PREFETCH, subject)
 
-    def _statement(self, wanted: Input) -> str:
-        expression = self._tracer.inputs.naming(wanted).expression
-        return encoded(f"{self.box.spell(api.PREFETCH)}({expression});")
+    def _is_among(self, wanted: Input, prefetched: set[Input | None]) -> bool:
+        own = self._tracer.inputs.own
+        known = {own(each) or each for each in prefetched if each}
+        return None in prefetched or (own(wanted) or wanted) in known
+
+    def _statement(self, wanted: Input, naming: Naming) -> str:
+        call = encoded(f"{self.box.spell(api.PREFETCH)}({naming.expression})")
+        if not wanted.is_pack:
+            return f"{call};"
+        if _FOLD.search(self.box.source.text, *self.box.span[1:]):  # or it may be C++11
+            return f"({call}, ...);"
+        return f"{{ const int each[] = {{0, ({call}, 0)...}}; (void)each; }}"
 
     def _insert(self, statement: str) -> tuple[str, tuple[Edit, ...]] | None:
         """It goes first, since a later prefetch of an input replaces an earlier one."""

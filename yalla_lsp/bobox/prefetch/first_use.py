@@ -22,6 +22,7 @@ from yalla_lsp.flow.tree import Node
 from yalla_lsp.rewrite.model import Span
 
 _ASSERTION = re.compile(r"\w*assert\w*\s*\(", re.IGNORECASE)
+_SENDS = {Kind.SEND, Kind.SEND_PILL, Kind.UNKNOWN}
 _JUMPS = {
     kinds.RETURN: "the box does not return first",
     kinds.THROW: "the box does not throw first",
@@ -175,6 +176,8 @@ class _Walk:
     def _run(self, frame: Frame, step: Step, state: _State, when: bool | None) -> _State | None:
         if not step.code or not (effects := frame.effects.get(step)):
             return state
+        if self.wanted.is_pack and "..." in step.code.text and frame.kinds_at(step) & _SENDS:
+            state = replace(state, has_sent=True)  # between one read of the pack and the next
         at: dict[Node, list[Effect]] = {}
         for effect in effects:
             at.setdefault(effect.call, []).append(effect)

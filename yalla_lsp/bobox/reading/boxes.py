@@ -117,14 +117,12 @@ class BoxFinder:
         return list(found)
 
     def _class_at(self, source: Source, offset: int) -> Cursor | None:
-        unit = self._program.unit
-        place = SourceLocation.from_offset(unit, unit.get_file(source.path), offset)
-        scope: Cursor | None = Cursor.from_location(unit, place)
+        scope = cursor_at(source, offset)
         if scope and native.raw(scope).kind == kinds.METHOD:
             scope = scope.semantic_parent
         if not scope or native.raw(scope).kind not in kinds.CLASSES:
             return None
-        return None if place.is_in_system_header or _is_built_in(scope, source) else scope
+        return None if scope.location.is_in_system_header or _is_built_in(scope, source) else scope
 
     def _box(self, cursor: Cursor) -> Box | None:
         if not (definition := _written_definition(self._program, cursor)):
@@ -181,6 +179,12 @@ def is_port(function: Function) -> bool:
 def extent(program: Program, cursor: Cursor) -> Span:
     source = program.source_of(cursor)
     return Span(source.path, *Node(native.raw(cursor), source, None).span)
+
+
+def cursor_at(source: Source, offset: int) -> Cursor | None:
+    place = SourceLocation.from_offset(source.unit, source.unit.get_file(source.path), offset)
+    found: Cursor | None = Cursor.from_location(source.unit, place)
+    return found
 
 
 def contains(span: Span, path: str, offset: int) -> bool:

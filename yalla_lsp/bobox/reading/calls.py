@@ -37,17 +37,39 @@ def receiver(member: Node, callee: Function | None) -> Node | None:
     first = member.children[0] if member.children else None
     if not first or first.kind not in kinds.EXPRESSIONS:
         return None
-    is_argument = (not callee or callee.is_from_template) and first.constant is not None
+    if callee and not callee.is_from_template:
+        return first
+    is_argument = first.constant is not None or first.written_span[0] > member.written_span[0]
     return None if is_argument else first
+
+
+def template_arguments(call: Node, callee: Function | None) -> list[Node]:
+    """The values, not the types, that the call spells out."""
+    member = member_of(call, callee)
+    name = member or call.children[0].unwrapped()
+    parts = [name, *(child for child in name.children if child.kind == kinds.OVERLOADS)]
+    given = [value for part in parts for value in part.operands]
+    return given[1:] if member and receiver(member, callee) else given
 
 
 def arguments(call: Node, callee: Function | None) -> list[Node]:
     operands = call.operands
-    if callee and callee.is_constructor:
+    if is_construction(call, callee):
         return operands
     if callee and callee.name.startswith("operator") and not member_of(call, callee):
         return operands[2:] if callee.name == "operator()" else []
     return operands[1:]
+
+
+def is_construction(call: Node, callee: Function | None) -> bool:
+    """In a template, it may have only a type to show for it."""
+    if callee:
+        return callee.is_constructor
+    return not call.children or call.children[0].kind not in kinds.EXPRESSIONS
+
+
+def parameters(function: Node, kind: int = kinds.PARAMETER) -> list[int]:
+    return [child.raw.declaration for child in function.children if child.kind == kind]
 
 
 def is_through_member_pointer(call: Node) -> bool:

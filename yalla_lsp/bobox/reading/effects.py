@@ -245,12 +245,15 @@ class Tracer:
     ) -> list[Effect]:
         assert callee.tree and callee.body
         self.functions.add(callee)
-        pairs = list(zip(_parameters(callee.tree), given, strict=False))
+        pairs = list(zip(calls.parameters(callee.tree), given, strict=False))
         bound: _Bindings = {
             name: value for name, node in pairs if (value := self._passed(node, frame))
         }
         inner = self._frame(callee.body, callee.graph, on_box, bound)
         if inner and inner.needs_arguments:
+            if callee.raw.kind == kinds.FUNCTION_TEMPLATE:  # called from another template
+                declared = calls.parameters(callee.tree, kinds.VALUE_PARAMETER)
+                pairs += zip(declared, calls.template_arguments(call, None), strict=False)
             inner = self._frame(
                 callee.body, callee.graph, on_box, self._inputs(callee.body, pairs, frame) | bound
             )
@@ -262,7 +265,7 @@ class Tracer:
     def _call_lambda(
         self, kind: Kind, call: Node, closure: _Closure, given: list[Node], frame: Frame
     ) -> Effect:
-        pairs = list(zip(_parameters(closure.node), given, strict=False))
+        pairs = list(zip(calls.parameters(closure.node), given, strict=False))
         passed = {name: value for name, node in pairs if (value := self._passed(node, frame))}
         bound = closure.frame.bindings | self._inputs(closure.node, pairs, frame) | passed
         inner = self._frame(closure.node.children[-1], None, closure.frame.is_on_box, bound)
@@ -303,10 +306,6 @@ class Tracer:
             given = (this for code in self.fields.initializers(name) for this in loose_this(code))
             self._holds_box[name] = not is_stream and any(given)
         return self._holds_box[name]
-
-
-def _parameters(function: Node) -> list[int]:
-    return [child.raw.declaration for child in function.children if child.kind == kinds.PARAMETER]
 
 
 def _is_stream(target: Node, callee: Function | None) -> bool:

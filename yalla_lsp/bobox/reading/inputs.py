@@ -11,16 +11,23 @@ from yalla_lsp.bobox import api
 from yalla_lsp.bobox.reading import calls, values
 from yalla_lsp.bobox.reading.boxes import Box, is_port, name_span
 from yalla_lsp.bobox.reading.fields import Fields
+from yalla_lsp.bobox.reading.templates import Formula, formula_of
 from yalla_lsp.flow import kinds, native
+from yalla_lsp.flow.program import Function
 from yalla_lsp.flow.tree import Node
 from yalla_lsp.rewrite.model import Span
 
 _MAX_ALIASES = 16
+_WRAPPERS = (kinds.INITIALIZER_LIST, kinds.IMPLICIT, kinds.NEW, kinds.PACK_EXPANSION)
 
 
 @dataclass(frozen=True)
 class Input:
-    key: int | str  # its index, or its name where a template's parameter decides the index
+    key: int | str | Formula  # its index; where a template decides that, its name if it has one
+
+    @property
+    def is_pack(self) -> bool:
+        return isinstance(self.key, Formula) and self.key.is_pack
 
 
 @dataclass(frozen=True)
@@ -41,9 +48,20 @@ class Inputs:
         self._written: dict[Node, set[values.Variable]] = {}
         self._depth = 0
 
-    def naming(self, wanted: Input) -> Naming:
+    def own(self, wanted: Input) -> Input | None:
+        """In the box's own terms, if a base's template parameter stands for it."""
+        if isinstance(wanted.key, Formula) and wanted.key.owner is not self._box:
+            argument = wanted.key.argument(self._box)
+            given = argument and self.resolve(argument, {})
+            return self.own(given) if given else None
+        return wanted
+
+    def naming(self, wanted: Input, inside: Function | None) -> Naming | None:
+        """As the class writes it, or its method `inside`."""
         box = self._box
-        by_index = f"{api.BASE}::" * box.has_dependent_base + f"{api.INPUT_TYPE}({wanted.key})"
+        if not (own := self.own(wanted)):
+            return None
+        wanted = own
         for name, getter in self._getters.items():
             if self._of_getter(getter) == wanted:
                 scope = ""
@@ -52,19 +70,31 @@ class Inputs:
                 return Naming(
                     name, f"{scope}{api.INPUTS}::{name}()", name_span(box.program, getter)
                 )
-        return Naming(f"input {wanted.key}", by_index, None)
+        index = wanted.key.spelled(inside) if isinstance(wanted.key, Formula) else str(wanted.key)
+        by_index = f"{api.BASE}::" * box.has_dependent_base + f"{api.INPUT_TYPE}({index})"
+        return Naming(f"input {index}{'...' * wanted.is_pack}", by_index, None) if index else None
 
     def resolve(self, node: Node, bound: Mapping[values.Variable, object]) -> Input | None:
         """For an index, an arc or a stream. `bound` has the arguments of the function it is in."""
-        node = calls.bare(node)
+        written, node = node, calls.bare(node)
+        is_in_template = node.kind != kinds.CALL and written.unwrapped() is not node
+        if is_in_template and _numbers_arc(written, node):
+            return None
+        is_name = node.kind == kinds.NAME
+        if is_name and isinstance(given := bound.get(node.referenced.declaration), Input):
+            return given
         if variable := values.variable_of(node):
-            given = bound.get(variable)
-            return given if isinstance(given, Input) else self._of_variable(variable, node, bound)
+            return self._of_variable(variable, node, bound)
         if node.kind == kinds.CALL:
             return self._of_call(node, bound)
-        if node.kind in (kinds.INITIALIZER_LIST, kinds.IMPLICIT, kinds.NEW) and node.operands:
+        if node.kind in _WRAPPERS and node.operands:
             return self.resolve(node.operands[-1], bound)
-        return None if (index := node.constant) is None else Input(index)
+        if (index := node.constant) is not None:
+            return Input(index)
+        if is_name and node.referenced.kind == kinds.ENUMERATOR:
+            given_value = self._box.tree(native.wrapped(node.referenced, node.source.unit)).operands
+            return self.resolve(given_value[-1], bound) if given_value else None
+        return Input(formula) if (formula := formula_of(node, self._box)) else None
 
     def _of_call(self, call: Node, bound: Mapping[values.Variable, object]) -> Input | None:
         callee = self._box.program.callee(call)
@@ -83,10 +113,9 @@ class Inputs:
             return self._of_getter(getter) if getter else None
         if name in ("operator->", "operator*"):
             return self.resolve(call.operands[0], bound)
-        if callee and callee.is_constructor and given:
-            is_number = "inarc" in call.cursor.type.get_canonical().spelling
-            if is_number and given[-1].constant is not None:
-                return None  # arcs need not be numbered as inputs are
+        if calls.is_construction(call, callee) and given:
+            if _numbers_arc(call, given[-1]):
+                return None
             return self.resolve(given[-1], bound)
         if name == api.TO_ARC and given:
             return self.resolve(given[0], bound)
@@ -96,17 +125,7 @@ class Inputs:
         key = native.raw(getter).declaration
         if key not in self._by_getter:
             body = self._box.program.function(getter).body
-            parts = (
-                [
-                    node
-                    for node in body.walk()
-                    if node.kind not in (kinds.CALL, kinds.FUNCTIONAL_CAST)
-                ]
-                if body
-                else []
-            )
-            numbers = (node.constant for node in parts)
-            index = next((number for number in numbers if number is not None), None)
+            index = _index_in(body) if body else None
             self._by_getter[key] = Input(getter.spelling if index is None else index)
         return self._by_getter[key]
 
@@ -153,6 +172,19 @@ class Inputs:
         if function not in self._written:
             self._written[function] = set(values.written(function))
         return self._written[function]
+
+
+def _numbers_arc(made: Node, argument: Node) -> bool:
+    """Arcs need not be numbered as inputs are."""
+    is_number = not native.is_object(argument.raw) and "*" not in argument.cursor.type.spelling
+    return is_number and "inarc" in made.cursor.type.get_canonical().spelling
+
+
+def _index_in(getter: Node) -> int | None:
+    """The first expression in it that is a number."""
+    parts = (node for node in getter.walk() if node.kind in kinds.EXPRESSIONS)
+    made = (kinds.CALL, kinds.FUNCTIONAL_CAST, kinds.IMPLICIT, kinds.INITIALIZER_LIST)
+    return next((node.constant for node in parts if node.kind not in made), None)
 
 
 def _getters(inputs: Cursor) -> dict[str, Cursor]:

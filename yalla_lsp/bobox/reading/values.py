@@ -76,10 +76,17 @@ def first_value(declaration: Node) -> int | None:
     if initializer and (value := initializer.constant) is not None:
         spelling = declaration.cursor.type.spelling
         return None if "[" in spelling or "volatile" in spelling else value
-    if initializer and (initializer.unwrapped().children or initializer.kind != kinds.CALL):
+    if initializer and not _makes_empty(initializer):
         return None
     spelling = declaration.cursor.type.spelling
     return 0 if any(name in spelling for name in _NULLABLE) and spelling[-1] not in "*&]" else None
+
+
+def _makes_empty(initializer: Node) -> bool:
+    made = initializer.unwrapped()
+    given = [operand.unwrapped().kind for operand in made.operands]
+    is_constructed = made.kind == kinds.CALL and made.referenced.kind == kinds.CONSTRUCTOR
+    return is_constructed and given in ([], [kinds.NULL_POINTER])
 
 
 def evaluate(node: Node, values: Values) -> int | None:

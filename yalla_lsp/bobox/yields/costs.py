@@ -2,15 +2,22 @@
 
 from __future__ import annotations
 
+import re
+
+from clang.cindex import TypeKind
+
 from yalla_lsp.bobox import api
 from yalla_lsp.bobox.reading import calls
 from yalla_lsp.bobox.reading.boxes import is_bobox, is_port
-from yalla_lsp.flow import kinds, native
+from yalla_lsp.bobox.yields.estimates import Estimates
+from yalla_lsp.flow import kinds
 from yalla_lsp.flow.cost import DetailedCosts, PlainCosts, Prices
 from yalla_lsp.flow.graph import Loop
 from yalla_lsp.flow.program import Function, Program
-from yalla_lsp.flow.tree import Node, read_tree
+from yalla_lsp.flow.tree import Node
 from yalla_lsp.project.settings import YieldSettings
+
+_HEAVY_OPERATOR = re.compile(r"\bfunction::operator\(\)|operator(?:<<|>>) .*stream")
 
 
 def cost_model(program: Program, settings: YieldSettings) -> PlainCosts:
@@ -24,39 +31,75 @@ def cost_model(program: Program, settings: YieldSettings) -> PlainCosts:
     )
     if settings.model == "plain":
         return PlainCosts(program, prices)
-    return _BoxCosts(program, prices, settings.multiplier_envelope)
+    return BoxCosts(program, prices, settings)
 
 
-class _BoxCosts(DetailedCosts):
-    def __init__(self, program: Program, prices: Prices, envelope_rows: int) -> None:
+class BoxCosts(DetailedCosts):
+    """A yield takes as long as thousands of plain statements, so those count for little.
+
+    What is *light* counts once: statements, and calls that only fetch or compute a value. Any
+    other call that we cannot read counts `scale` times, as does the threshold.
+    """
+
+    def __init__(self, program: Program, prices: Prices, settings: YieldSettings) -> None:
         super().__init__(program, prices)
-        self._envelope_rows = envelope_rows
+        self.scale = settings.light_work_divisor
+        self.estimates = Estimates(program, settings.multiplier_envelope)
         self._rounds: dict[Loop, int] = {}
+        self._unread: dict[Function, int] = {}
 
     def of_call(self, call: Node) -> int:
-        callee = self.program.callee(call)
-        return 0 if callee and is_port(callee) else super().of_call(call)
+        if not (callee := self.program.callee(call)):
+            return self.of_unread(call, None)
+        if callee in self._unread:
+            return self._unread[callee]
+        if is_port(callee):
+            return 0
+        if is_bobox(callee):
+            return self.of_unread(call, callee)
+        self.estimates.note_call(call, callee)
+        return super().of_call(call)
 
-    def of_function(self, function: Function) -> int | None:
-        return None if is_bobox(function) else super().of_function(function)
+    def of_unread(self, call: Node, callee: Function | None) -> int:
+        if not callee:
+            is_light = _is_light_in_template(call)
+            return self.prices.inline_call if is_light else self.prices.default_call * self.scale
+        if not (is_bobox(callee) or callee.is_in_system_header):
+            is_generated = callee.is_empty or callee.name.startswith("__builtin")
+            return self.price(callee) * (1 if is_generated else self.scale)
+        is_heavy = _is_heavy_in_library(callee)
+        self._unread[callee] = (
+            self.prices.default_call * self.scale if is_heavy else self.price(callee)
+        )
+        return self._unread[callee]
 
     def rounds(self, loop: Loop) -> int:
+        if loop.trips is not None:
+            return loop.trips
         if loop not in self._rounds:
-            bound = loop.parts.condition if loop.trips is None else None
-            is_over_rows = bound and self._is_envelope_size(bound)
-            self._rounds[loop] = self._envelope_rows if is_over_rows else super().rounds(loop)
+            self._rounds[loop] = max(self.estimates.rounds(loop), super().rounds(loop))
         return self._rounds[loop]
 
-    def _is_envelope_size(self, condition: Node) -> bool:
-        """Whether it asks for an envelope's size, or names a variable initialised with one."""
-        names = (node.referenced for node in condition.walk() if node.kind == kinds.NAME)
-        variables = (
-            native.wrapped(n, self.program.unit) for n in names if n.kind == kinds.VARIABLE
+
+def _is_heavy_in_library(callee: Function) -> bool:
+    """Bobox's services, a call of who knows what, output, and the algorithms over a range."""
+    if is_bobox(callee):
+        return callee.name in api.METHODS and callee.name != api.TO_ARC
+    if callee.name.startswith("operator"):
+        return bool(
+            _HEAVY_OPERATOR.search(f"{callee.qualified_name} {callee.cursor.type.spelling}")
         )
-        trees = [condition, *(read_tree(variable, condition.source) for variable in variables)]
-        callees = ((call, self.program.callee(call)) for tree in trees for call in tree.calls())
-        return any(
-            calls.called_name(call, callee) == api.ENVELOPE_SIZE
-            and (not callee or is_bobox(callee))
-            for call, callee in callees
-        )
+    given = [kind.get_canonical() for kind in callee.cursor.type.argument_types()][:2]
+    is_range = callee.is_from_template and len(given) == 2 and given[0] == given[1]
+    return is_range and given[0].kind in (TypeKind.POINTER, TypeKind.RECORD)
+
+
+def _is_light_in_template(call: Node) -> bool:
+    """Making a value, or using the standard library on a type that is not known yet."""
+    if calls.is_construction(call, None):
+        return True
+    called = call.children[0]
+    if called.kind == kinds.MEMBER and called.operands:
+        declared = called.operands[0].cursor.type.get_canonical().get_declaration()
+        return bool(declared.location.is_in_system_header)
+    return called.text.startswith("std::")

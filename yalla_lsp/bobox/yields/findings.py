@@ -4,18 +4,20 @@ from __future__ import annotations
 
 import itertools
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
 
 from yalla_lsp.bobox import api
 from yalla_lsp.bobox.reading import calls
-from yalla_lsp.bobox.reading.boxes import is_bobox, span_of
+from yalla_lsp.bobox.reading.boxes import is_bobox, name_span, span_of
 from yalla_lsp.bobox.report import ADD_YIELD, YIELD
+from yalla_lsp.bobox.yields.payoff import counter_pays
 from yalla_lsp.bobox.yields.places import Places
-from yalla_lsp.bobox.yields.plan import COUNTER, Pace, Planner, Split
+from yalla_lsp.bobox.yields.plan import COUNTER, WORTH_SPLITTING, Pace, Planner, Split
 from yalla_lsp.flow import kinds
-from yalla_lsp.flow.cost import PlainCosts
+from yalla_lsp.flow.cost import DetailedCosts, PlainCosts
 from yalla_lsp.flow.graph import Step
+from yalla_lsp.flow.program import Function
 from yalla_lsp.flow.statements import branch_parts
 from yalla_lsp.flow.tree import Node
 from yalla_lsp.project.settings import YieldSettings
@@ -24,15 +26,23 @@ from yalla_lsp.rewrite.silence import is_silenced
 
 
 class Yields:
-    def __init__(self, places: Places) -> None:
+    """Of a box's body, or of a helper of one."""
+
+    def __init__(self, places: Places, costs: PlainCosts, settings: YieldSettings) -> None:
         self._box = places.box
         self._frame = places.frame
         self._places = places
+        self._costs = costs
+        self._settings = settings
         self._graph = places.frame.graph
         self._body = places.frame.graph.entry.statement
         self._text = self._body.source.text
 
-    def findings(self, costs: PlainCosts, settings: YieldSettings) -> Iterator[Finding]:
+    def findings(
+        self, pausing_calls: set[Step], is_private: Callable[[Function], bool]
+    ) -> Iterator[Finding]:
+        """`is_private` tells whether a function that can hold no yield serves only boxes."""
+        settings = self._settings
         settled = self._silenced()
         paced = (
             {
@@ -56,7 +66,9 @@ class Yields:
             splits[step] = self._places.before(step) or []
             return bool(splits[step])
 
-        planner = Planner(self._frame, costs, settings, may_split, self._places.pacing_step)
+        planner = Planner(
+            self._frame, self._costs, settings, may_split, self._places.pacing_step, pausing_calls
+        )
         planned = planner.plan(settled, paced)
         split = {item.step.statement for item in planned if isinstance(item, Split)}
         for item in planned:
@@ -64,6 +76,30 @@ class Yields:
                 yield self._split(item, settings.threshold, splits[item.step])
             else:
                 yield self._pace(item, settings.threshold, item.loop.statement in split)
+        if isinstance(self._costs, DetailedCosts):
+            limit = WORTH_SPLITTING * settings.threshold * self._costs.scale
+            for step, cost in zip(self._graph.steps, planner.step_costs, strict=True):
+                if cost > limit and self._places.first_steps[step.statement] not in settled:
+                    yield from self._long_calls(step, limit, is_private)
+
+    def _long_calls(
+        self, step: Step, limit: float, is_private: Callable[[Function], bool]
+    ) -> Iterator[Finding]:
+        for call in step.calls:
+            callee, cost = self._box.program.callee(call), self._costs.of_call(call)
+            if callee and callee.body and cost > limit and is_private(callee):
+                message = (
+                    f"this call costs {self._shown(cost)} without yielding (threshold "
+                    f"{self._settings.threshold:,}); make {callee.name} a non-const method of the "
+                    "box, so that it can yield, or call it on parts of the work"
+                )
+                note = Note(name_span(self._box.program, callee.cursor), "the work is in here")
+                path, start, end = span_of(step.statement)
+                yield Finding(YIELD, message, start, end, path, (note,))
+
+    def _shown(self, cost: int) -> str:
+        units = cost / self._costs.scale
+        return f"{round(units):,}" if units >= 1 or not cost else f"{units:.1g}"
 
     def _silenced(self) -> set[Step]:
         """Planned as if they had their yield, or the finding would only move next door."""
@@ -86,18 +122,18 @@ class Yields:
 
     def _split(self, split: Split, threshold: int, edits: list[Edit]) -> Finding:
         total = split.before + split.after
+        before, after = self._shown(split.before), self._shown(split.after)
         message = (
-            f"a path that costs {total:,} runs through here without yielding (threshold "
-            f"{threshold:,}); a yield splits it into {split.before:,} and {split.after:,}"
+            f"a path that costs {self._shown(total)} runs through here without yielding (threshold "
+            f"{threshold:,}); a yield splits it into {before} and {after}"
         )
-        start = f"the path starts here: {total:,} without the yield, {split.before:,} up to it"
+        start = f"the path starts here: {self._shown(total)} without the yield, {before} up to it"
         notes = [Note(span_of(split.start.statement), start)]
         notes += [
-            Note(span_of(s.statement), f"this costs {cost:,}") for s, cost in split.costly_parts
+            Note(span_of(s.statement), f"this costs {self._shown(cost)}")
+            for s, cost in split.costly_parts
         ]
-        notes.append(
-            Note(self._end_of(split.end), f"the path ends here, {split.after:,} after the yield")
-        )
+        notes.append(Note(self._end_of(split.end), f"the path ends here, {after} after the yield"))
         return self._finding(split.step.statement, message, notes, edits)
 
     def _end_of(self, step: Step) -> Span:
@@ -120,11 +156,16 @@ class Yields:
             edits += self._places.before(pace.step, new) or []
         how_often = f"every {pace.every:,} rounds" if pace.every > 1 else "every round"
         message = (
-            f"this loop costs {pace.rounds * pace.round_cost:,} without yielding (threshold "
-            f"{threshold:,}); a yield {how_often} cuts that to {pace.every * pace.round_cost:,}"
+            f"this loop costs {self._shown(pace.rounds * pace.round_cost)} without yielding "
+            f"(threshold {threshold:,}); a yield {how_often} cuts that to "
+            f"{self._shown(pace.every * pace.round_cost)}"
         )
+        pays = pace.every == 1 or counter_pays(loop, pace.round_cost // pace.weight, self._costs)
+        message += "" if pays else ", but counting rounds this short may slow it down"
         estimate = "" if loop.trips == pace.rounds else "an estimated "
-        note = f"this costs {pace.round_cost:,} in each of {estimate}{pace.rounds:,} rounds"
+        note = (
+            f"this costs {self._shown(pace.round_cost)} in each of {estimate}{pace.rounds:,} rounds"
+        )
         note += f", weighted {pace.weight}x since it sends" * (pace.weight > 1)
         notes = [
             Note(
@@ -132,7 +173,7 @@ class Yields:
             )
         ]
         title = f"{ADD_YIELD} ({how_often})" if is_also_split else ADD_YIELD
-        return self._finding(loop.statement, message, notes, edits, title)
+        return self._finding(loop.statement, message, notes, edits, title, pays)
 
     @cached_property
     def _counters(self) -> Iterator[str]:
@@ -149,10 +190,11 @@ class Yields:
         notes: list[Note],
         edits: list[Edit],
         title: str = ADD_YIELD,
+        is_safe: bool = True,
     ) -> Finding:
         path, start, end = span_of(statement)
         return Finding(
-            YIELD, message, start, end, path, tuple(notes), Fix(title, path, tuple(edits))
+            YIELD, message, start, end, path, tuple(notes), Fix(title, path, tuple(edits), is_safe)
         )
 
 

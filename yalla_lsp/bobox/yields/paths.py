@@ -14,6 +14,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 MAX_BARS = 48  # beyond this many, neighbouring costs are merged into their mean
+_LEFT_TO_SEARCH = 3  # thresholds
 
 
 class Arc(NamedTuple):
@@ -86,12 +87,16 @@ class Paths:
     def choose(self, may_cut: Callable[[int], bool]) -> Iterator[Choice]:
         """Cut where that lowers the badness most, until no cut lowers it."""
         everywhere = range(len(self._points))
+        seeds = self._cut_long_stretches(may_cut) if self._by_chance else []
         self._arriving = self.arrivals()
-        if all(not costs or costs.most <= self._threshold for costs in self._arriving):
+        if not seeds and all(
+            not costs or costs.most <= self._threshold for costs in self._arriving
+        ):
             return
         self._leaving = [None for _ in everywhere]
         for index in reversed(everywhere):
             self._leaving[index] = self._departure(index)
+        yield from map(self._describe, seeds)
         queue: list[tuple[float, int, int]] = []
         current: dict[int, tuple[float, int, int] | None] = {}
         changed: Iterable[int] = everywhere
@@ -109,6 +114,32 @@ class Paths:
             yield self._describe(best)
             self._points[best].is_cut = True
             changed = self._spread_forward(best) | self._spread_backward(best)
+
+    def _cut_long_stretches(self, may_cut: Callable[[int], bool]) -> list[int]:
+        """Halving a long stretch again and again would take more than linear time.
+
+        So a first pass cuts it once per threshold of mean cost, at points that no path goes
+        around, and leaves its end to the search.
+        """
+        points, limit = self._points, self._threshold
+        ahead = [0.0] * len(points)  # the mean cost up to the next cut
+        for index in reversed(range(len(points))):
+            for target, cost, weight in points[index].arcs:
+                ahead[index] += weight * (cost if points[target].is_cut else cost + ahead[target])
+        seeds: list[int] = []
+        behind = [0.0] * len(points)  # likewise since the last cut, times the point's chance
+        furthest = 0
+        for index, point in enumerate(points if max(ahead) > _LEFT_TO_SEARCH * limit else ()):
+            chance = self._restarts[index]
+            is_due = behind[index] >= chance * limit > 0 and ahead[index] > _LEFT_TO_SEARCH * limit
+            if is_due and furthest <= index and not point.is_cut and may_cut(index):
+                point.is_cut = True
+                seeds.append(index)
+            for target, cost, weight in point.arcs:
+                behind[target] += weight * (chance * cost + (0 if point.is_cut else behind[index]))
+                if chance and ahead[target]:  # not an early exit
+                    furthest = max(furthest, target)
+        return seeds
 
     def _rank(self, index: int) -> tuple[float, int, int] | None:
         """Of equal gains the most even split wins, which also halves the work that remains."""

@@ -15,10 +15,11 @@ from yalla_lsp.bobox.yields.hazards import Hazards
 from yalla_lsp.bobox.yields.safety import Safety
 from yalla_lsp.flow import kinds
 from yalla_lsp.flow.graph import Loop, Step
+from yalla_lsp.flow.statements import without_empty
 from yalla_lsp.flow.tree import Node
 from yalla_lsp.rewrite.model import Edit, Fix, Span
 
-_NOT_SITES = (kinds.COMPOUND, kinds.EMPTY, kinds.CASE, kinds.DEFAULT, kinds.LABEL)
+_NOT_SITES = (kinds.COMPOUND, kinds.EMPTY, *kinds.LABELS)
 
 
 class Places:
@@ -52,11 +53,11 @@ class Places:
             for n in around
             if n.kind == kinds.COMPOUND or n in self.first_steps or n.kind == kinds.TRY
         )
-        if node.kind in (kinds.CASE, kinds.DEFAULT, kinds.LABEL):
+        if node.kind in kinds.LABELS:
             edits = self._before_statement(node)
         elif node.kind != kinds.COMPOUND:
             edits = self.before(self.first_steps[node])
-        elif following := [child for child in node.children if child.span[0] >= offset]:
+        elif following := [c for c in without_empty(node.children) if c.span[0] >= offset]:
             edits = self._before_statement(following[0])
         else:
             edits = self._at_end_of(node)
@@ -67,9 +68,16 @@ class Places:
         for step, effects in self.frame.effects.items():
             for frame in (effect.frame for effect in effects if effect.frame):
                 unsafe = [effect.frame for effect in frame.all_effects() if effect.frame]
-                if not self._allows(step, step.statement, step.statement.span[0] + 1):
+                if not self.allows_in_call(step):
                     unsafe.append(frame)
                 yield from (_whole(callee.graph.entry.statement) for callee in unsafe)
+
+    def allows_in_call(self, step: Step) -> bool:
+        """Whether a function that the step calls may yield. The step itself may take a lock."""
+        inside = step.statement.span[0] + 1
+        steps = (step, *(edge.target for edge in step.edges))
+        is_allowed = all(self._allows(each, step.statement, inside) for each in steps)
+        return is_allowed and not self._safety.makes_guard(step)
 
     @cached_property
     def first_steps(self) -> dict[Node, Step]:
@@ -83,8 +91,10 @@ class Places:
         return f"this->{call}" if names_variable and not call.startswith("this") else call
 
     def first_step_in(self, statement: Node) -> Step | None:
-        while statement.kind in (*_NOT_SITES, kinds.ATTRIBUTED) and statement.children:
-            statement = statement.children[0 if statement.kind == kinds.COMPOUND else -1]
+        while statement.kind in (*_NOT_SITES, kinds.ATTRIBUTED) and (
+            parts := without_empty(statement.children)
+        ):
+            statement = parts[0 if statement.kind == kinds.COMPOUND else -1]
         return self.first_steps.get(statement)
 
     def _before_statement(self, statement: Node) -> list[Edit] | None:

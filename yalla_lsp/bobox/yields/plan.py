@@ -23,7 +23,7 @@ from yalla_lsp.project.settings import YieldSettings
 COUNTER = "yield_rounds"
 
 # Halving a path lowers the badness only if it is this many times the threshold.
-_WORTH_SPLITTING = 1.5
+WORTH_SPLITTING = 1.5
 _COSTLY_PARTS_SHOWN = 3
 
 _Bars = list[tuple[int, float]]
@@ -79,6 +79,8 @@ class _Region:
 
 
 class Planner:
+    """`pausing_calls` are the steps whose callees are about to get a yield."""
+
     def __init__(
         self,
         frame: Frame,
@@ -86,16 +88,18 @@ class Planner:
         settings: YieldSettings,
         may_split: Callable[[Step], bool],
         pacing_step: Callable[[Loop], Step | None],
+        pausing_calls: set[Step],
     ) -> None:
         self._frame = frame
         self._graph = frame.graph
         self._costs = costs
         self._settings = settings
+        self._threshold = settings.threshold * costs.scale
         self._is_detailed = settings.model == "detailed"
         self._may_split = may_split
         self._pacing_step = pacing_step
-        self._step_costs = [self._cost(step) for step in self._graph.steps]
-        self._pauses = {step for step in frame.effects if self._is_pause(step)}
+        self._pauses = {step for step in frame.effects if self._is_pause(step)} | pausing_calls
+        self.step_costs = [self._cost(step) for step in self._graph.steps]
         self._splits: set[Step] = set()
         self._bounds: dict[Loop | None, int] = {}
         self._rounds: dict[Loop, _Round] = {}
@@ -107,14 +111,14 @@ class Planner:
 
     def plan(self, splits: set[Step], paced: set[Loop]) -> list[Split | Pace]:
         """`splits` and `paced` are where a yield is taken to be already."""
-        if self._upper_bound(None) <= self._settings.threshold:
+        if self._upper_bound(None) <= self._threshold:
             return []
         self._splits = set(splits)
         self._pauses |= {loop.latch for loop in paced}
         if self._is_detailed:
             self._pauses |= (tests := self._counted_yields())
             for step in (*tests, *filter(_declares_counter, self._graph.steps if tests else ())):
-                self._step_costs[step.index] = 0  # as when they were planned
+                self.step_costs[step.index] = 0  # as when they were planned
         return list(self._plan(None))
 
     def _plan(self, loop: Loop | None) -> Iterator[Split | Pace]:
@@ -129,10 +133,10 @@ class Planner:
             yield from self._split(loop)
 
     def _split(self, loop: Loop | None) -> Iterator[Split]:
-        if self._upper_bound(loop) <= self._settings.threshold:
+        if self._upper_bound(loop) <= self._threshold:
             return
         region = self._region(loop)
-        paths = Paths(region.points, self._settings.threshold, self._is_detailed)
+        paths = Paths(region.points, self._threshold, self._is_detailed)
         for choice in paths.choose(
             lambda i: i in region.sites and self._may_split(region.steps[i])
         ):
@@ -140,13 +144,13 @@ class Planner:
             yield _described(choice, region)
 
     def _pace(self, loop: Loop) -> Pace | None:
-        found, threshold = self._rounds[loop], self._settings.threshold
+        found, threshold = self._rounds[loop], self._threshold
         if not found.through or found.repeats < 2:
             return None
         if self._is_detailed:
             cost = max(_mean(found.through) * self._weight(loop), 1)
             every = max(round(threshold / cost), 1)
-            is_long = cost * found.repeats > _WORTH_SPLITTING * threshold
+            is_long = cost * found.repeats > WORTH_SPLITTING * threshold
         else:
             cost, every, is_long = found.most, 1, found.most > threshold
         if not is_long or not (step := self._pacing_step(loop)):
@@ -157,7 +161,7 @@ class Planner:
 
     def _summarize(self, loop: Loop) -> _Round:
         points = self._region(loop).points
-        paths = Paths(points, self._settings.threshold, self._is_detailed)
+        paths = Paths(points, self._threshold, self._is_detailed)
         uncut = paths.arrivals(from_cuts=False)
         cuts = [index for index, point in enumerate(points) if point.is_cut]
         resumed = paths.arrivals(from_start=False) if cuts else uncut
@@ -192,7 +196,7 @@ class Planner:
             starts[step] = point = region.add(step, is_cut)
             if is_first:
                 region.sites.add(point)
-            cost = self._step_costs[step.index]
+            cost = self.step_costs[step.index]
             if is_nested and step.loop:
                 links += self._add_loop(region, step.loop)
             elif step is (loop.latch if loop else self._graph.exit):
@@ -213,7 +217,7 @@ class Planner:
         through, into, out = found.through, found.into_cut, found.out_of_cut
         if not found.repeats:
             return [(head, loop.end, 0, 1)]
-        once = self._step_costs[loop.head.index]
+        once = self.step_costs[loop.head.index]
         if self._is_detailed:
             once, total = 0, _weight(through + into) or 1
             through = [(_mean(through), _weight(through) / total)] if through else []
@@ -242,7 +246,7 @@ class Planner:
     def _cost(self, step: Step) -> int:
         """A yield is free. A callee that pauses has no cost that belongs to one path."""
         for effect in self._frame.effects.get(step, ()):
-            if effect.kind is Kind.YIELD or (effect.frame and self._is_pause(step)):
+            if effect.kind is Kind.YIELD or (effect.frame and step in self._pauses):
                 return 0
         return self._costs.of_step(step)
 
@@ -273,7 +277,7 @@ class Planner:
             self._bounds[loop] = sum(
                 self._upper_bound(inner) * max(self._costs.rounds(inner), 1) * self._weight(inner)
                 if (inner := step.loop) and inner is not loop
-                else self._step_costs[step.index]
+                else self.step_costs[step.index]
                 for step in self._steps(loop)
             )
         return self._bounds[loop]

@@ -31,6 +31,9 @@ class Safety:
             return False
         return not (self._held[step] or any(start < offset < end for start, end in self._closed))
 
+    def makes_guard(self, step: Step) -> bool:
+        return any(self._hazards.is_guard(call.cursor.type) for call in step.calls)
+
     @cached_property
     def _held(self) -> dict[Step, Held]:
         """A lock that the body releases but never takes, or leaves taken, spans its runs."""
@@ -71,8 +74,7 @@ class Safety:
                 continue
             for variable in code.children if code.kind == kinds.DECLARATION else [code]:
                 if variable.kind in _VARIABLES and self._hazards.declares_guard(variable):
-                    labels = (kinds.CASE, kinds.DEFAULT, kinds.LABEL)
-                    scope = next(a for a in code.ancestors() if a.kind not in labels)
+                    scope = next(a for a in code.ancestors() if a.kind not in kinds.LABELS)
                     yield code.span[0], scope.span[1]
 
     def _until_errno(self) -> Iterator[tuple[int, int]]:
