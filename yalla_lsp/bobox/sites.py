@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import re
-from functools import cached_property
 
 from yalla_lsp.bobox.reading.boxes import Box
 from yalla_lsp.flow import kinds
+from yalla_lsp.flow.lazy import cached_property
 from yalla_lsp.flow.statements import without_empty
 from yalla_lsp.flow.tree import Node
 from yalla_lsp.rewrite.layout import Layout

@@ -12,6 +12,7 @@ from clang.cindex import Cursor, SourceLocation, SourceRange, TranslationUnit, T
 
 _INTEGER_RESULT = 1
 _RECORD_TYPE = 105
+_INVALID = range(70, 74)
 _Pointer = ctypes.c_void_p
 
 
@@ -55,6 +56,9 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {
     "Cursor_isDynamicCall": (ctypes.c_int, RawCursor),
     "Cursor_hasVarDeclGlobalStorage": (ctypes.c_int, RawCursor),
     "getCursorType": (Type, RawCursor),
+    "getCursorDefinition": (RawCursor, RawCursor),
+    "Location_isInSystemHeader": (ctypes.c_int, SourceLocation),
+    "getTypeDeclaration": (RawCursor, Type),
     "getCanonicalType": (Type, Type),
     "getCanonicalCursor": (RawCursor, RawCursor),
     "getCursorSemanticParent": (RawCursor, RawCursor),
@@ -114,6 +118,15 @@ def file_of(cursor: RawCursor) -> int:
     return file.value or 0
 
 
+def is_in_system_header(cursor: RawCursor) -> bool:
+    return bool(function("Location_isInSystemHeader")(function("getCursorLocation")(cursor)))
+
+
+def definition(cursor: RawCursor) -> RawCursor | None:
+    found: RawCursor = function("getCursorDefinition")(cursor)
+    return None if found.kind in _INVALID else found
+
+
 def file_name(file: int) -> str:
     return _taken(function("getFileName")(file))
 
@@ -146,8 +159,16 @@ def integer_value(cursor: RawCursor) -> int | None:
 
 def is_object(cursor: RawCursor) -> bool:
     """Whether its type is a class."""
-    kind = function("getCanonicalType")(function("getCursorType")(cursor))
-    return bool(kind._kind_id == _RECORD_TYPE)
+    return bool(_canonical_type(cursor)._kind_id == _RECORD_TYPE)
+
+
+def type_declaration(cursor: RawCursor) -> RawCursor:
+    found: RawCursor = function("getTypeDeclaration")(_canonical_type(cursor))
+    return found
+
+
+def _canonical_type(cursor: RawCursor) -> Any:
+    return function("getCanonicalType")(function("getCursorType")(cursor))
 
 
 def binary_operator(cursor: RawCursor) -> str:

@@ -5,12 +5,12 @@ from __future__ import annotations
 import os
 import re
 import sys
-from functools import cached_property
 
 from clang.cindex import Cursor, PrintingPolicy, PrintingPolicyProperty, TranslationUnit
 
 from yalla_lsp.flow import kinds, native
 from yalla_lsp.flow.graph import Graph, build_graph
+from yalla_lsp.flow.lazy import cached_property
 from yalla_lsp.flow.tree import MAX_DEPTH, Node, Source, read_tree
 
 _FRAMES_PER_LEVEL = 20  # of a tree, in a recursion that also descends into callees
@@ -26,6 +26,7 @@ class Program:
         self._sources: dict[str, Source] = {}
         self._files: dict[int, Source] = {}
         self._functions: dict[int, Function] = {}  # by any of their declarations
+        self._scopes: dict[int, str] = {}
         self._callees: dict[Node, Function | None] = {}
 
     def source(self, path: str) -> Source:
@@ -51,36 +52,47 @@ class Program:
 
     def function(self, cursor: Cursor) -> Function:
         """The same object for every declaration of a function."""
-        first = native.function("getCanonicalCursor")(native.raw(cursor))
-        if first.declaration not in self._functions:
-            self._functions[first.declaration] = Function(self, native.wrapped(first, self.unit))
-        return self._functions[first.declaration]
+        return self._function(native.raw(cursor))
+
+    def _function(self, declaration: native.RawCursor) -> Function:
+        known = self._functions
+        if (key := declaration.declaration) not in known:
+            first = native.function("getCanonicalCursor")(declaration)
+            if first.declaration not in known:
+                known[first.declaration] = Function(self, first)
+            known[key] = known[first.declaration]
+        return known[key]
 
     def callee(self, call: Node) -> Function | None:
         """None for a call through a pointer, or one that depends on a template parameter."""
         if call not in self._callees:
-            self._callees[call] = self._function_at(call.referenced)
+            declared = call.referenced
+            is_function = declared.kind in kinds.FUNCTIONS
+            self._callees[call] = self._function(declared) if is_function else None
         return self._callees[call]
 
-    def _function_at(self, declaration: native.RawCursor) -> Function | None:
-        if declaration.kind not in kinds.FUNCTIONS:
-            return None
-        key = declaration.declaration
-        if key not in self._functions:
-            self._functions[key] = self.function(native.wrapped(declaration, self.unit))
-        return self._functions[key]
+    def name_of(self, scope: native.RawCursor) -> str:
+        """A declaration's qualified name."""
+        if scope.kind not in kinds.DECLARATIONS:
+            return ""
+        if scope.declaration not in self._scopes:
+            outer = self.name_of(native.function("getCursorSemanticParent")(scope))
+            self._scopes[scope.declaration] = "::".join(
+                filter(None, (outer, native.spelling(scope)))
+            )
+        return self._scopes[scope.declaration]
 
 
 class Function:
-    def __init__(self, program: Program, cursor: Cursor) -> None:
+    def __init__(self, program: Program, raw: native.RawCursor) -> None:
         self.program = program
-        self.cursor = cursor
-        self.raw = native.raw(cursor)
-        self.name = native.spelling(self.raw)
+        self.cursor = native.wrapped(raw, program.unit)
+        self.raw = raw
+        self.name = native.spelling(raw)
 
     @cached_property
     def qualified_name(self) -> str:
-        return qualified_name(self.cursor)
+        return self.program.name_of(self.raw)
 
     @cached_property
     def is_constructor(self) -> bool:
@@ -102,12 +114,12 @@ class Function:
 
     @cached_property
     def definition(self) -> Cursor | None:
-        found: Cursor | None = self.cursor.get_definition()
-        return found
+        found = native.definition(self.raw)
+        return native.wrapped(found, self.program.unit) if found else None
 
     @cached_property
     def is_in_system_header(self) -> bool:
-        return bool((self.definition or self.cursor).location.is_in_system_header)
+        return native.is_in_system_header(native.definition(self.raw) or self.raw)
 
     @cached_property
     def tree(self) -> Node | None:
@@ -159,12 +171,3 @@ class Function:
         policy = PrintingPolicy.create(self.cursor)
         policy.set_property(PrintingPolicyProperty.TerseOutput, 1)
         return str(self.cursor.pretty_printed(policy))
-
-
-def qualified_name(cursor: Cursor) -> str:
-    names = []
-    scope = native.raw(cursor)
-    while scope.kind in kinds.DECLARATIONS:
-        names.append(native.spelling(scope))
-        scope = native.function("getCursorSemanticParent")(scope)
-    return "::".join(name for name in reversed(names) if name)

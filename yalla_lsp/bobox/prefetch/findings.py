@@ -9,7 +9,6 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterator
-from functools import cached_property
 
 from clang.cindex import AccessSpecifier
 
@@ -22,6 +21,7 @@ from yalla_lsp.bobox.reading.inputs import Input, Naming
 from yalla_lsp.bobox.report import PREFETCH, Offer
 from yalla_lsp.bobox.sites import Sites
 from yalla_lsp.flow import kinds, native
+from yalla_lsp.flow.lazy import cached_property
 from yalla_lsp.flow.tree import Node
 from yalla_lsp.project.command import SOURCE_SUFFIXES
 from yalla_lsp.project.settings import Settings

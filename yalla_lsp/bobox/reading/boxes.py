@@ -2,23 +2,30 @@
 
 from __future__ import annotations
 
+import functools
 import os
 import re
 from collections.abc import Iterable
-from functools import cached_property
 
 from clang.cindex import Cursor, SourceLocation
 
 from yalla_lsp.bobox import api
 from yalla_lsp.flow import kinds, native
-from yalla_lsp.flow.program import Function, Program, qualified_name
+from yalla_lsp.flow.lazy import cached_property
+from yalla_lsp.flow.program import Function, Program
 from yalla_lsp.flow.tree import Node, Source, read_tree
 from yalla_lsp.rewrite.model import Span
 
 # Listing a unit's declarations is slow, so libclang is asked only about these places.
-_ANCHOR = re.compile(rf"\b(?:class|struct)\b(?=[^;{{}}]{{0,400}}:)|{api.BODY_OR_INIT.pattern}")
+# A leading `\b` would make the search several times slower, and a false match does no harm.
+_ANCHOR = re.compile(
+    "|".join(
+        [*(rf"{key}\b(?=[^;{{}}]{{0,400}}:)" for key in ("class", "struct")), *api.BODIES, api.INIT]
+    )
+)
 
 _BOBOX_MEMBER = re.compile(rf"^{api.NAMESPACE}::(?:\w+::)*(?:{'|'.join(api.CLASSES)})::[^:]")
+_NAME = re.compile(r"[\w\x80-\xff]*")
 _PORT_LISTS = (f"::{api.INPUTS}", f"::{api.OUTPUTS}")
 _TEMPLATES = (kinds.CLASS_TEMPLATE, kinds.PARTIAL_SPECIALIZATION)
 
@@ -29,7 +36,7 @@ class Box:
     def __init__(self, program: Program, cursor: Cursor, base: Cursor, parent: Box | None) -> None:
         self.program = program
         self.cursor = cursor
-        self.name: str = cursor.spelling
+        self.name = native.spelling(native.raw(cursor))
         self.base = base  # the specifier that leads to `basic_box`
         self.parent = parent
         self.lineage: list[Box] = [self, *(parent.lineage if parent else ())]
@@ -48,7 +55,7 @@ class Box:
     @cached_property
     def has_dependent_base(self) -> bool:
         """If so, inherited names are found only through `this`."""
-        return native.raw(self.base.referenced).kind in _TEMPLATES
+        return native.function("getCursorReferenced")(native.raw(self.base)).kind in _TEMPLATES
 
     @cached_property
     def is_stateless(self) -> bool:
@@ -70,16 +77,24 @@ class Box:
 
     def override(self, name: str) -> Function | None:
         """This class's own override of one of Bobox's virtual functions."""
-        if name not in self.members:
-            return None
-        takes_arguments = name in api.ASYNC_BODIES
-        found = (m for m in self.methods(name) if takes_arguments or not m.parameter_count)
-        return next(found, None)
+        return self._overrides.get(name)
+
+    @cached_property
+    def _overrides(self) -> dict[str, Function]:
+        return {
+            name: method
+            for name in self.members.keys() & (*api.BODIES, api.INIT)
+            for method in reversed(self.methods(name))
+            if name in api.ASYNC_BODIES or not method.parameter_count
+        }
 
     def final_override(self, *names: str) -> tuple[Box | None, Function | None]:
         """Of the first of `names` that the lineage overrides, with the class that does."""
-        found = ((box, box.override(name)) for name in names for box in self.lineage)
-        return next(((box, function) for box, function in found if function), (None, None))
+        for name in names:
+            for box in self.lineage:
+                if name in box._overrides:
+                    return box, box._overrides[name]
+        return None, None
 
     @cached_property
     def bodies(self) -> list[Function]:
@@ -120,9 +135,13 @@ class BoxFinder:
         scope = cursor_at(source, offset)
         if scope and native.raw(scope).kind == kinds.METHOD:
             scope = scope.semantic_parent
-        if not scope or native.raw(scope).kind not in kinds.CLASSES:
+        if not scope or (raw := native.raw(scope)).kind not in kinds.CLASSES:
             return None
-        return None if scope.location.is_in_system_header or _is_built_in(scope, source) else scope
+        return (
+            None
+            if native.is_in_system_header(raw) or _is_built_in(self._program, raw, source)
+            else scope
+        )
 
     def _box(self, cursor: Cursor) -> Box | None:
         if not (definition := _written_definition(self._program, cursor)):
@@ -136,44 +155,55 @@ class BoxFinder:
     def _read(self, cursor: Cursor) -> Box | None:
         bases = (c for c in native.children(native.raw(cursor)) if c.kind == kinds.BASE)
         for child in (native.wrapped(specifier, self._program.unit) for specifier in bases):
-            base = child.type.get_canonical().get_declaration()
-            if native.raw(base).kind not in kinds.CLASSES:
+            base = native.type_declaration(native.raw(child))
+            if base.kind not in kinds.CLASSES:
                 continue
-            if qualified_name(base) == api.BASE:
+            if self._program.name_of(base) == api.BASE:
                 return Box(self._program, cursor, child, None)
-            if parent := self._box(base):
+            if parent := self._box(native.wrapped(base, self._program.unit)):
                 return Box(self._program, cursor, child, parent)
         return None
 
 
-def _is_built_in(declaration: Cursor, source: Source) -> bool:
+def _is_built_in(program: Program, declaration: native.RawCursor, source: Source) -> bool:
     """Whether it comes with Bobox. Users put their own boxes in its namespace too."""
     is_in_its_header = os.path.basename(source.path).startswith(f"{api.NAMESPACE}_")
-    return is_in_its_header and qualified_name(declaration).startswith(f"{api.NAMESPACE}::")
+    return is_in_its_header and program.name_of(declaration).startswith(f"{api.NAMESPACE}::")
 
 
 def _written_definition(program: Program, cursor: Cursor) -> Cursor | None:
     """libclang lists no members for an instance of a template, so the template stands for it."""
-    definition: Cursor | None = cursor.get_definition()
+    definition = native.definition(native.raw(cursor))
     if definition:
-        pattern = native.function("getSpecializedCursorTemplate")(native.raw(definition))
-        if pattern.kind in kinds.CLASSES and not native.children(native.raw(definition)):
-            definition = native.wrapped(pattern, program.unit).get_definition()
-    return definition
+        pattern = native.function("getSpecializedCursorTemplate")(definition)
+        if pattern.kind in kinds.CLASSES and not native.children(definition):
+            definition = native.definition(pattern)
+    return native.wrapped(definition, program.unit) if definition else None
 
 
 def is_bobox(function: Function) -> bool:
     """Whether it is Bobox's own, or made by one of its list macros."""
-    if _BOBOX_MEMBER.search(function.qualified_name) or is_port(function):
+    if _names_bobox_member(function.qualified_name):
         return True
     # Which of a box's bases declares each method is not public.
-    cursor = function.cursor
-    return function.name in api.METHODS and _is_built_in(cursor, function.program.source_of(cursor))
+    program = function.program
+    return function.name in api.METHODS and _is_built_in(
+        program, function.raw, program.source_of(function.cursor)
+    )
 
 
 def is_port(function: Function) -> bool:
     """Whether it gives an index, as `inputs::left()` does."""
-    return function.qualified_name.rpartition("::")[0].endswith(_PORT_LISTS)
+    return _names_port(function.qualified_name)
+
+
+@functools.lru_cache(maxsize=4096)
+def _names_bobox_member(name: str) -> bool:
+    return bool(_BOBOX_MEMBER.search(name)) or _names_port(name)
+
+
+def _names_port(name: str) -> bool:
+    return name.rpartition("::")[0].endswith(_PORT_LISTS)
 
 
 def extent(program: Program, cursor: Cursor) -> Span:
@@ -194,8 +224,10 @@ def contains(span: Span, path: str, offset: int) -> bool:
 def name_span(program: Program, cursor: Cursor) -> Span:
     """Where a declaration's name is written, which may be among a macro's arguments."""
     source = program.source_of(cursor)
-    start = native.offset(cursor.location, "getFileLocation")
-    word = re.compile(r"[\w\x80-\xff]*").match(source.text, start)
+    start = native.offset(
+        native.function("getCursorLocation")(native.raw(cursor)), "getFileLocation"
+    )
+    word = _NAME.match(source.text, start)
     return Span(source.path, start, word.end() if word else start)
 
 

@@ -78,13 +78,17 @@ def is_through_member_pointer(call: Node) -> bool:
 
 def is_unevaluated(call: Node) -> bool:
     """Whether only its type is asked for."""
-    for node in (call, *call.ancestors()):
-        if node.kind not in kinds.EXPRESSIONS:
-            break
-        start = node.written_span[0]
-        if node.kind == kinds.TYPEID or _TYPE_OF.search(node.source.text, start - 20, start):
+    text, node = call.source.text, call
+    while node.kind != kinds.TYPEID and node.parent and node.parent.kind in kinds.EXPRESSIONS:
+        if node.parent.kind != kinds.IMPLICIT and _follows_type_of(text, node):
             return True
-    return False
+        node = node.parent
+    return node.kind == kinds.TYPEID or _follows_type_of(text, node)
+
+
+def _follows_type_of(text: str, node: Node) -> bool:
+    start = node.written_span[0]
+    return bool(_TYPE_OF.search(text, start - 20, start))
 
 
 def bare(node: Node) -> Node:

@@ -105,6 +105,7 @@ class Tracer:
         self.functions: set[Function] = set()  # all that were read
         self._frames: dict[object, Frame] = {}
         self._open: list[Node] = []
+        self._has_fields = any(kinds.FIELD in member.by_kind for member in box.lineage)
         self._holds_box: dict[str, bool] = {}
 
     def frame(self, method: Function) -> Frame | None:
@@ -121,12 +122,13 @@ class Tracer:
             return None
         frame = Frame(graph or build_graph(body), on_box, dict(bound))
         self._open.append(body)
-        may_name_this = on_box and "this" in body.text
+        may_name_this = on_box and any(loose_this(body))
+        has_holders = on_box and self._has_fields
         for step in frame.graph.steps:
             if step.code and step.code.kind == kinds.DECLARATION:
                 self._bind_locals(step.code, frame)
             effects = [effect for call in step.calls for effect in self._effects(call, frame)]
-            if step.code and on_box:
+            if step.code and (may_name_this or has_holders):
                 effects += self._through_holders(step, step.code, may_name_this)
             if effects:
                 frame.effects[step] = effects
@@ -143,7 +145,7 @@ class Tracer:
             is_stored = user.kind in (kinds.INITIALIZER_LIST, kinds.RETURN) or user.operator == "="
             if is_stored or (callee and callee.is_constructor):
                 yield Effect(Kind.UNKNOWN, user)
-        for call in step.calls:
+        for call in step.calls if self._has_fields else ():
             first = call.children[0] if call.children else call
             operands = [*call.operands, *(first.operands if first.kind == kinds.MEMBER else ())]
             if any(map(self._keeps_box, operands)):

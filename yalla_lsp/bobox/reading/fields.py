@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from functools import cached_property
 from itertools import pairwise
 
 from yalla_lsp.bobox import api
 from yalla_lsp.bobox.reading import calls, values
 from yalla_lsp.bobox.reading.boxes import Box
 from yalla_lsp.flow import kinds
+from yalla_lsp.flow.lazy import cached_property
 from yalla_lsp.flow.program import Function
 from yalla_lsp.flow.tree import Node
 

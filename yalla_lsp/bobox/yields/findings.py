@@ -5,7 +5,6 @@ from __future__ import annotations
 import itertools
 import re
 from collections.abc import Callable, Iterator
-from functools import cached_property
 
 from yalla_lsp.bobox import api
 from yalla_lsp.bobox.reading import calls
@@ -17,6 +16,7 @@ from yalla_lsp.bobox.yields.plan import COUNTER, WORTH_SPLITTING, Pace, Planner,
 from yalla_lsp.flow import kinds
 from yalla_lsp.flow.cost import DetailedCosts, PlainCosts
 from yalla_lsp.flow.graph import Step
+from yalla_lsp.flow.lazy import cached_property
 from yalla_lsp.flow.program import Function
 from yalla_lsp.flow.statements import branch_parts
 from yalla_lsp.flow.tree import Node

@@ -23,13 +23,17 @@ _LOCKS = frozenset({"lock", "rdlock", "wrlock", "trylock", "timedlock", "tryrdlo
 _ACQUIRING = re.compile(r"(?:try_)?acquire\w*|EnterCriticalSection|sem_wait|test_and_set|flockfile")
 _RELEASING = re.compile(r"release|LeaveCriticalSection|sem_post|funlockfile")
 _GUARDS = _LOCKS | {"guard", "locker", "locked", "autolock", "lockguard"}
-_ERRNO = re.compile(r"__errno_location|__error|_errno|perror")
+_ERRNO = frozenset({"__errno_location", "__error", "_errno", "perror"})
 _THREAD_STATE = re.compile(
     r"get_id|gettid|pthread_(?:self|[gs]etspecific|sigmask)|omp_get_thread_num|uselocale"
     r"|fe(?:[gs]et(?:round|env)|(?:test|clear|hold)except)|_mm_[gs]etcsr"
 )
 _SWAPPING = re.compile(r"exchange|compare_exchange_(?:weak|strong)")
-_OUTPUT = "suspend()"
+_OUTPUT = frozenset({"suspend()"})
+_OUTPUT_CHANGES = {
+    api.SUSPEND: (_OUTPUT, frozenset[str]()),
+    api.RESUME: (frozenset[str](), _OUTPUT),
+}
 _INDIRECT = (TypeKind.POINTER, TypeKind.LVALUEREFERENCE, TypeKind.RVALUEREFERENCE)
 _AGAIN = "'"
 _MAX_NESTING = 4
@@ -46,6 +50,10 @@ class _Summary:
     releases: Held = frozenset()
     is_thread_bound: bool = False
     uses_errno: bool = False
+
+
+_HARMLESS = _Summary()
+_THREAD_BOUND = _Summary(is_thread_bound=True)
 
 
 class Hazards:
@@ -71,14 +79,16 @@ class Hazards:
         for call in step.calls:
             callee = self.program.callee(call)
             name = calls.called_name(call, callee)
-            if callee and callee.is_constructor:
+            if callee and is_bobox(callee):
+                if name in _OUTPUT_CHANGES:
+                    yield _OUTPUT_CHANGES[name]
+            elif callee and callee.is_constructor:
                 # A guard that is no local variable has a lifetime that we cannot tell.
                 is_local = step.code and step.code.kind in (kinds.DECLARATION, kinds.VARIABLE)
                 if not is_local and call.operands and self.is_guard(call.cursor.type):
                     yield frozenset({name}), none
-            elif name in (api.SUSPEND, api.RESUME) and (not callee or is_bobox(callee)):
-                output = frozenset({_OUTPUT})
-                yield (output, none) if name == api.SUSPEND else (none, output)
+            elif not callee and name in _OUTPUT_CHANGES:
+                yield _OUTPUT_CHANGES[name]
             elif _SWAPPING.fullmatch(name) and _sets_flag(call, callee, name):
                 yield _locks(call, callee), none
             elif (is_acquiring := _direction(name)) is not None:
@@ -113,8 +123,8 @@ class Hazards:
     def summary(self, function: Function) -> _Summary:
         if function not in self._summaries:
             is_bound = bool(_THREAD_STATE.fullmatch(function.name)) and function.is_in_system_header
-            self._summaries[function] = _Summary(is_thread_bound=is_bound)
-            is_read = not (function.is_in_system_header or is_bobox(function))
+            self._summaries[function] = _THREAD_BOUND if is_bound else _HARMLESS
+            is_read = not (is_bobox(function) or function.is_in_system_header)
             if is_read and self._depth < MAX_CALL_DEPTH and function.tree and function.graph:
                 self._depth += 1
                 try:
@@ -132,9 +142,9 @@ class Hazards:
     def uses_errno(self, step: Step) -> bool:
         for call in step.calls:
             callee = self.program.callee(call)
-            if _ERRNO.fullmatch(calls.called_name(call, callee)):
-                return True
-            if callee and self.summary(callee).uses_errno:
+            if calls.called_name(call, callee) in _ERRNO or (
+                callee and self.summary(callee).uses_errno
+            ):
                 return True
         return False
 
@@ -142,11 +152,15 @@ class Hazards:
         """Whether a lock can outlast a function of the box: in a field, or from its set-up."""
         for member in box.lineage:
             setup = (*member.constructors, member.override(api.INIT))
-            if any(self.summary(function).acquires for function in setup if function):
+            if any(self._leaves_lock(function) for function in setup if function):
                 return True
             if any(map(self._is_lasting_guard, member.by_kind.get(kinds.FIELD, ()))):
                 return True
         return False
+
+    def _leaves_lock(self, function: Function) -> bool:
+        graph = None if function.is_empty else function.graph
+        return bool(graph and self.touched(graph)[0] and self.held(graph)[graph.exit])
 
     def _is_lasting_guard(self, variable: Cursor) -> bool:
         """A mutex of the project's may have a guard's name, but has no destructor to unlock it."""
@@ -160,18 +174,25 @@ class Hazards:
 
     def is_thread_bound(self, tree: Node) -> bool:
         """Compilers keep a thread-local's address across calls, so no place in between is safe."""
-        is_thread_local = native.function("getCursorTLSKind")
+        seen = set()
         for node in tree.walk():
-            if node.kind in (kinds.NAME, kinds.MEMBER):
+            kind = node.kind
+            if kind == kinds.CALL:
+                if (callee := self.program.callee(node)) and self.summary(callee).is_thread_bound:
+                    return True
+            elif kind == kinds.NAME or kind == kinds.MEMBER:
                 declared = node.referenced
-                if declared.kind == kinds.VARIABLE and not values.is_automatic(declared):
-                    variable = native.wrapped(declared, self.program.unit)
-                    if is_thread_local(declared) or self._is_lasting_guard(variable):
+                if declared.kind == kinds.VARIABLE and declared.declaration not in seen:
+                    seen.add(declared.declaration)
+                    if not values.is_automatic(declared) and self._binds_thread(declared):
                         return True
-            callee = self.program.callee(node) if node.kind == kinds.CALL else None
-            if callee and self.summary(callee).is_thread_bound:
-                return True
         return False
+
+    def _binds_thread(self, variable: native.RawCursor) -> bool:
+        is_thread_local = native.function("getCursorTLSKind")(variable)
+        return is_thread_local or self._is_lasting_guard(
+            native.wrapped(variable, self.program.unit)
+        )
 
     def declares_guard(self, variable: Node) -> bool:
         kind = native.function("getCursorType")(variable.raw)

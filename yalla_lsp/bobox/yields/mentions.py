@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from yalla_lsp.bobox.reading.boxes import cursor_at
 from yalla_lsp.flow import kinds, native
-from yalla_lsp.flow.program import Function, Program, qualified_name
+from yalla_lsp.flow.program import Function, Program
 from yalla_lsp.flow.tree import Source
 from yalla_lsp.project.command import SOURCE_SUFFIXES
 from yalla_lsp.project.files import read_text
@@ -67,7 +67,7 @@ class Mentions:
                     if self._is_code(source, offset):
                         found.setdefault(_UNKNOWN, []).append(offset)
                 elif cursor != target:
-                    found.setdefault(qualified_name(target), []).append(offset)
+                    found.setdefault(self._program.name_of(native.raw(target)), []).append(offset)
         return self._referents[source.path, name]
 
     def _is_code(self, source: Source, offset: int) -> bool:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from functools import cached_property
 
 from yalla_lsp.bobox import api
 from yalla_lsp.bobox.reading.boxes import Box
@@ -15,6 +14,7 @@ from yalla_lsp.bobox.yields.hazards import Hazards
 from yalla_lsp.bobox.yields.safety import Safety
 from yalla_lsp.flow import kinds
 from yalla_lsp.flow.graph import Loop, Step
+from yalla_lsp.flow.lazy import cached_property
 from yalla_lsp.flow.statements import without_empty
 from yalla_lsp.flow.tree import Node
 from yalla_lsp.rewrite.model import Edit, Fix, Span

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from functools import cached_property
 
 from yalla_lsp.bobox.reading.boxes import Box
 from yalla_lsp.bobox.reading.effects import Frame
 from yalla_lsp.bobox.yields.hazards import Hazards, Held
 from yalla_lsp.flow import kinds
 from yalla_lsp.flow.graph import Step
+from yalla_lsp.flow.lazy import cached_property
 from yalla_lsp.flow.tree import Node
 
 _VARIABLES = (kinds.VARIABLE, kinds.BINDINGS)
