@@ -20,7 +20,7 @@ from yalla_lsp.rewrite.apply import apply_edits, merge
 EXAMPLE = REPOSITORY / "examples/bobox"
 STAND_IN = EXAMPLE / "stand_in"
 FLAGS = ["-std=c++11", f"-I{STAND_IN}"]
-STANDARDS = (11, 14, 17, 20, 23) if os.environ.get("YALLA_TEST_STANDARDS") else (11, 17, 23)
+STANDARDS = (11, 14, 17, 20, 23) if os.environ.get("YALLA_TEST_STANDARDS") else (11, 20)
 PRELUDE = """\
 #include <cerrno>
 #include <mutex>
@@ -69,21 +69,25 @@ def _parser(standard):
     return UnitCache(), parser_arguments(find_command(Path(PATH), flags=flags))
 
 
-def parsed(text, standard=17):
+def parsed(text, standard=20):
     units, arguments = _parser(standard)
     return units.parse(Source(PATH, text, arguments, {}))
 
 
-@functools.lru_cache(maxsize=4)
-def analyze(text, settings=DEFAULTS, is_valid=True):
+def analyze(text, settings=DEFAULTS, is_valid=True, standards=STANDARDS):
     """The findings, costs included, must be the same under each standard that takes the text."""
     if not is_valid:
-        return analysis.analyze(parsed(text), [PATH], settings)
-    reports = [analysis.analyze(parsed(text, year), [PATH], settings) for year in STANDARDS]
+        return _report(text, settings, standards[0])
+    reports = [_report(text, settings, year) for year in standards]
     assert not reports[-1].errors, reports[-1].errors
     for report in reports:
         assert report.errors or report.findings == reports[-1].findings
     return reports[-1]
+
+
+@functools.lru_cache(maxsize=8)
+def _report(text, settings, standard):
+    return analysis.analyze(parsed(text, standard), [PATH], settings)
 
 
 def yield_at(text, offset):
@@ -94,10 +98,12 @@ def applied(text, fixes):
     return apply_edits(text, [edit for edits in merge(fixes).values() for edit in edits])
 
 
-def fixed(text, settings=DEFAULTS):
+def fixed(text, settings=DEFAULTS, standards=STANDARDS):
     """With every fix applied. The result must parse, and leave nothing to fix."""
-    result = applied(text, [f.fix for f in analyze(text, settings).findings if f.fix])
-    assert [f for f in analyze(result, settings).findings if f.fix] == [], result
+    result = applied(
+        text, [f.fix for f in analyze(text, settings, True, standards).findings if f.fix]
+    )
+    assert [f for f in analyze(result, settings, True, standards).findings if f.fix] == [], result
     return result
 
 

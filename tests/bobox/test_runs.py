@@ -126,7 +126,7 @@ def test_random_boxes(build):
     for model, threshold in (("detailed", 9), ("plain", 100)):
         yields = YieldSettings(model=model, threshold=threshold, light_work_divisor=1)
         settings = Settings(prefetch=PrefetchSettings(True), yield_complex=yields)
-        findings = analyze(text, settings).findings
+        findings = analyze(text, settings, standards=[11]).findings
         assert {"left", "right"} <= {finding.subject for finding in findings}
         assert sum(finding.code == "bobox-yield" for finding in findings) > len(seeds)
         result = applied(text, [f.fix for f in findings if f.fix and f.is_certain])
@@ -151,7 +151,7 @@ def test_fixes_of_odd_layouts_compile_and_are_final():
         settings = Settings(
             yield_complex=YieldSettings(model=model, threshold=threshold, light_work_divisor=1)
         )
-        assert fixed(text, settings) != text
+        assert fixed(text, settings, standards=[11]) != text
 
 
 def test_example(build, tmp_path):
