@@ -155,9 +155,9 @@ class Editor:
             types.ExecuteCommandParams(command=command, arguments=list(arguments))
         )
 
-    async def choose(self, uri, line, title):
+    async def choose(self, uri, line, title, character=0):
         """Run an action, and wait for its edit or its error."""
-        action = (await self.actions(uri, line))[title]
+        action = (await self.actions(uri, line, character))[title]
         if edit := getattr(action, "edit", None):
             self.apply_workspace_edit(edit)
             return

@@ -12,9 +12,9 @@ from yalla_lsp.project.files import read_text
 from yalla_lsp.project.settings import InlineSettings
 
 
-def test_both_algorithms_mostly_agree_with_gcc_and_with_each_other():
+def test_both_algorithms_mostly_agree_with_gcc_and_with_each_other(standard):
     source = require(str(DOCS / "rapidjson-doc/examples/filterkey/filterkey.cpp"))
-    command = CompileCommand([require("g++"), "-std=c++17", "-O3", "-c", source], "/")
+    command = CompileCommand([require("g++"), standard, "-O3", "-c", source], "/")
     requests = (actions.request_for(command, InlineSettings(), each) for each in Algorithm)
     with contextlib.closing(Worker()) as worker:
         greedy, naive = (actions.plan_file(worker, command, read_text(source), r) for r in requests)

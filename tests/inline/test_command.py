@@ -33,7 +33,8 @@ HEADER = "int elsewhere(int);\nint helper(int);\ninline int small(int a) { retur
 
 
 @pytest.fixture
-def project(gcc_project):
+def project(gcc_project, standard):
+    gcc_project.flags[0] = standard
     gcc_project.write("main.cpp", SOURCE)
     gcc_project.write("lib.hpp", HEADER)
     gcc_project.write_database()
@@ -116,17 +117,64 @@ def test_calls_in_lambdas_templates_and_initializers_are_found(project):
     assert sorted(c["code"] for c in calls if c["line"] == 6) == ["indirect", "shrinks"]
 
 
+def test_the_plan_is_the_same_under_every_standard(gcc_project):
+    gcc_project.write(
+        "main.cpp",
+        "struct S { int a; S(int); S(const S&); ~S(); };\n"
+        "inline S made(int a) { return S(a); }\n"
+        "inline int taken(S s) { return s.a; }\n"
+        "int sum(int n) { while (n < 99) { S s = made(n); n += taken(made(s.a)); } return n; }\n",
+    )
+    first, *others = (
+        gcc_project.run("yalla", "inline", "--format=json", "--", f"-std=c++{year}").stdout
+        for year in (11, 14, 17, 20, 23)
+    )
+    assert '"callee": "made"' in first
+    assert others == [first] * 4
+
+
 def test_the_table_can_show_only_what_loops_pay_for(project):
     rows = project.run("yalla", "inline", "main.cpp", "--missed").stdout.splitlines()
     assert rows[0] == "main.cpp: greedy plan for -O2"
-    assert [row.split()[:3] for row in rows[2:-1]] == [
+    assert [row.split()[:3] for row in rows[2:6]] == [
         ["16:18", "sum", "elsewhere"],
         ["16:42", "sum", "geo::kept"],
         ["17:20", "sum", "geo::Shape::area"],
         ["18:18", "sum", "big"],
     ]
     assert rows[2].endswith("the body is not in this translation unit")
+    assert rows[6] == "To inline elsewhere: define it in a header, or link with -flto."
     assert rows[-1].startswith("Hot calls in loops that stay out of line: 4. ")
+
+
+def test_what_a_library_keeps_out_of_line_is_not_missed(project):
+    project.write(
+        "main.cpp",
+        "#include <cstdio>\n#include <cstring>\n#include <map>\nvoid own();\n"
+        "void sum(std::map<int, int>& m, char* p, int n) { for (int i = 0; i < n; i++) {\n"
+        "std::memcpy(p, p + i, 8);\nstd::memset(p, 0, n);\n__builtin_memmove(p, p + i, n);\n"
+        "std::puts(p); m.erase(i); own(); } }\n",
+    )
+    assert list(decisions(project, "--missed")) == ["own"]
+    found = decisions(project)
+    assert (found["memcpy"], found["memset"]) == ((6, True, "built_in"), (7, False, "no_body"))
+
+
+def test_the_overview_is_short_and_leads_with_the_hottest_missed_call(project):
+    declared = "".join(f"void f{n}();" for n in range(40))
+    calls = "".join(f"f{n}(); v.size();" for n in range(40))
+    project.write(
+        "main.cpp",
+        f"#include <vector>\n{declared} void inner();\nvoid sum(std::vector<int>& v, int n) {{\n"
+        f"{calls} for (int i = 0; i < n; i++) {{ {calls} while (v[0]) inner(); }} }}\n",
+    )
+    rows = project.run("yalla", "inline").stdout.splitlines()
+    assert rows[2] == "Hot calls in loops that stay out of line: 41"
+    assert rows[4].split()[2] == "inner"
+    assert {"... and 29 more: use --missed", "... and 28 more: use --all"} < set(rows)
+    assert len(rows) < 40
+    assert not any("std::" in row for row in rows)
+    assert project.run("yalla", "inline", "--all").stdout.count("std::vector::size") == 80
 
 
 def test_a_file_named_twice_is_planned_once(project):

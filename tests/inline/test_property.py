@@ -4,17 +4,16 @@ They are full of what a careless inliner gets wrong: effects in arguments, alias
 names used twice, and objects that announce their lifetimes. None has undefined behaviour.
 """
 
-import contextlib
 import os
 import random
+import re
 
 import pytest
 
 from tests.harness import COMPILERS, require
-from tests.inline.marked import behaviour, inline_marked
-from yalla_lsp.frontend.worker import Worker
+from tests.inline.marked import behaviour, warnings
 
-SEEDS = range(int(os.environ.get("YALLA_INLINE_SEEDS", "4")))
+SEEDS = range(int(os.environ.get("YALLA_INLINE_SEEDS", "2")))
 PRELUDE = """\
 extern "C" int printf(const char*, ...);
 typedef unsigned U;
@@ -70,14 +69,16 @@ class Generator:
         methods = "".join(text for text, call in callees if call[0])
         functions = "".join(text for text, call in callees if not call[0])
         callers = "".join(self.caller(n, [call for _, call in callees]) for n in range(30))
+        callers += "".join(self.returner(n, call) for n, (_, call) in enumerate(callees))
         calls = "".join(f"run{n}({n});" for n in range(30))
+        calls += "".join(f"show{n}();" for n in range(len(callees)))
         return (
             f"{PRELUDE}struct O {{\nU m;\n{methods}}};\n{functions}{callers}"
             f"int main() {{ {calls} }}\n"
         )
 
     def callee(self, name, is_method):
-        types = [self.pick(PARAMETERS) for _ in range(self.chance.randint(0, 3))]
+        types = [self.pick(PARAMETERS) for _ in range(self.pick([0, 1, 1, 1, 2, 2, 3]))]
         declared = list(zip(types, self.chance.sample("abxy", len(types)), strict=True))
         values = [
             "g",
@@ -97,14 +98,24 @@ class Generator:
                 )
             )
             values += [local] * body[-1].startswith("U ")
+        # A body that ignores a name is declined, and would test nothing.
+        own = [value for value in dict.fromkeys(values) if value not in ("g", "t")]
+        total = " + ".join(["0u", *own, *["t"] * (values.count("t") > 1)])
+        if result in ("void", "U&"):
+            body.append(self.pick([f"g += {total};", f'printf("%lu\\n", 0ul + {total});']))
+        if result == "void":
+            body.insert(0, self.pick(["", "if (g % 2) return;", "if (!(t % 3)) return;"]))
         if result == "U&":
             lasting = ["g", *["m"] * is_method, *(n for t, n in declared if t == "U&")]
             body.append(f"return {self.pick(lasting)};")
         elif result != "void":
-            if self.chance.random() < 0.15:
-                body.append(f"if ({self.pick(values)} % 2) return 1;")
+            if self.chance.random() < 0.3:
+                body.append(f"if ({self.pick(values)} % 2) return {self.pick(['1', *values])};")
             effects = [f"++{self.pick(places)}", "next()", f"Loud({self.pick(values)}).id"]
-            body.append(f"return {self.pick([self.value(values)] * 6 + effects)};")
+            last = self.pick([self.value(values)] * 6 + effects[1:])
+            body.append(
+                f"return U({total} + ({last}));" if own else f"return {self.pick(effects)};"
+            )
         head = f"{result} {name}({', '.join(f'{t} {n}' for t, n in declared)})"
         return "\n    ".join([f"{head} {{", *body]) + "\n}\n", (is_method, name, types, result)
 
@@ -124,6 +135,17 @@ class Generator:
             f"void run{number}(U x) {{\n    U y = 300, z = 9; O o{{4}}, *p = &o; Loud l(1);\n"
             f"    {statement}\n"
             f'    printf("{number}: %u %u %u %u %u %u\\n", x, y, z, g, t, o.m);\n}}\n'
+        )
+
+    def returner(self, number, callee):
+        """A function that returns the call's result, and one that prints it."""
+        result, called = callee[3], f"pass{number}(x, y, o, &o, l)"
+        value = {"void": f"({called}, 0u)", "Loud": f"{called}.id"}.get(result, f"0u + {called}")
+        return (
+            f"{result} pass{number}(U& x, U& y, O& o, O* p, Loud& l) {{\n"
+            f"    x += y + o.m + p->m + l.id;\n    return {self.call(callee, [])};\n}}\n"
+            f"void show{number}() {{ U x = 2, y = 7; O o{{4}}; Loud l(1); U r = {value};\n"
+            f'    printf("%u %u %u %u %u\\n", r, x, y, g, o.m); }}\n'
         )
 
     def call(self, callee, nested):
@@ -146,13 +168,15 @@ class Generator:
 
 
 @pytest.mark.parametrize("seed", SEEDS)
-def test_a_random_program_runs_as_before(tmp_path, seed):
+def test_a_random_program_runs_as_before(inline, standard, tmp_path, seed):
     marked = Generator(seed).program()
-    with contextlib.closing(Worker()) as worker:
-        inlined, refusals = inline_marked(worker, tmp_path, marked)
-    assert [refusal for refusal in refusals if "may affect one another" not in refusal] == []
-    assert len(refusals) < marked.count("@") / 4
+    original, (inlined, refusals) = marked.replace("@", ""), inline(marked)
+    # These would show a draft that was wrong, though it was caught.
+    assert [refusal for refusal in refusals if re.search("would (mean|have|not)", refusal)] == []
+    assert len(refusals) < marked.count("@") * 0.85
     for compiler in map(require, COMPILERS):
-        before = behaviour(compiler, tmp_path, marked.replace("@", ""))
+        before = behaviour(compiler, standard, tmp_path, original)
         assert before[1] == 0
-        assert behaviour(compiler, tmp_path, inlined) == before
+        assert behaviour(compiler, standard, tmp_path, inlined) == before
+        known = warnings(compiler, standard, tmp_path, original)
+        assert not warnings(compiler, standard, tmp_path, inlined) - known

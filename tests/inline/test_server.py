@@ -20,15 +20,18 @@ int sum(int n) {
     return square(square(total));
 }
 const char* name() { return accented(); }
+class P { int a; public: int get() { return a; } };
+int hidden(P& p) { return p.get(); }
 """
 
 
 @pytest.fixture
-def source(gcc_project):
+def source(gcc_project, standard):
     gcc_project.write("main.cpp", SOURCE)
     header = b'int elsewhere(int);\ninline const char* accented() { return "\xe9"; }\n'
-    gcc_project.write("lib.hpp", header)
-    gcc_project.write("compile_flags.txt", "-O3\n")
+    allowed = b'#pragma clang diagnostic ignored "-Winvalid-source-encoding"\n'
+    gcc_project.write("lib.hpp", allowed + header)
+    gcc_project.write("compile_flags.txt", f"-O3\n{standard}\n")
     return gcc_project.root / "main.cpp"
 
 
@@ -77,21 +80,25 @@ async def test_the_cursor_picks_the_call(editor, source):
         assert f"{offset}]" in str((await editor.actions(uri, 10, character))[TITLE].command)
 
 
-@pytest.mark.parametrize(("line", "reason"), [(9, "static variable n"), (12, "not UTF-8")])
-async def test_the_action_says_why_not(editor, source, line, reason):
+REFUSED = {9: "static variable n", 12: "not UTF-8", 14: "private member"}
+
+
+async def test_only_what_can_be_applied_is_offered(editor, source):
     uri = await planned(editor, source)
-    await editor.choose(uri, line, TITLE)
-    assert editor.texts[uri] == SOURCE
-    assert reason in editor.errors()[0]
+    for line in REFUSED:
+        assert TITLE not in await editor.actions(uri, line)
+    assert TITLE in await editor.actions(uri, 6)
+    assert TITLE not in await editor.actions(uri, 6, trigger=types.CodeActionTriggerKind.Automatic)
 
 
-async def test_an_editor_that_can_show_the_reason_gets_it_at_once(client, source):
+async def test_an_editor_that_can_show_the_reason_gets_it(client, source):
     editor = Editor(client)
     actions = types.CodeActionClientCapabilities(disabled_support=True)
     documents = types.TextDocumentClientCapabilities(code_action=actions)
     await editor.start(types.ClientCapabilities(text_document=documents))
     uri = await planned(editor, source)
-    assert "static variable n" in (await editor.actions(uri, 9))[TITLE].disabled.reason
+    for line, reason in REFUSED.items():
+        assert reason in (await editor.actions(uri, line))[TITLE].disabled.reason
 
 
 async def test_an_action_for_an_older_text_changes_nothing(editor, source):

@@ -3,23 +3,33 @@
 from __future__ import annotations
 
 import functools
+import os
+import re
 from typing import TYPE_CHECKING
 
 from yalla_lsp.flow.inlining.model import O2, O3, Algorithm, Limits, Options
-from yalla_lsp.frontend.arguments import parser_arguments
+from yalla_lsp.frontend.arguments import parser_arguments, replaced_headers
+from yalla_lsp.frontend.model import Source
 from yalla_lsp.frontend.worker import Worker
-from yalla_lsp.inline.model import FilePlan, NotInlinableError, Request
+from yalla_lsp.inline.model import FilePlan, Request
 from yalla_lsp.inline.packing import PackedPlan, pack
-from yalla_lsp.inline.rewriting.model import Dialect, Draft
+from yalla_lsp.inline.rewriting.model import Dialect
 from yalla_lsp.project.command import CompileCommand
+from yalla_lsp.project.flags import canonical_options
+from yalla_lsp.project.includes import forced_includes
 from yalla_lsp.project.settings import InlineSettings
-from yalla_lsp.rewrite.apply import apply_edits
 from yalla_lsp.rewrite.model import Edit
 
 if TYPE_CHECKING:
     from clang.cindex import TranslationUnit
 
 _BEFORE_17 = ("98", "03", "0x", "11", "1y", "14")
+_WARNING = re.compile(r"-W(?:error=)?(?!no-|error|fatal-errors|system-headers)([\w+-]+(?:=\d)?)")
+# clang needs the last four to warn of what g++ does under the first three.
+_WARNINGS = (
+    *("-Wall", "-Wextra", "-Wshadow", "-Wno-unknown-warning-option"),
+    *("-Wshadow-uncaptured-local", "-Wtype-limits", "-Wimplicit-fallthrough", "-Wempty-body"),
+)
 _ASSUMED_LEVEL = "-O2"
 # Below -O2, a function that is not declared inline must not grow its caller.
 _O1 = Limits(early=6, declared_inline=70, other=1, hint_percent=100, big_speedup_percent=30)
@@ -61,35 +71,44 @@ def inline_call(
     worker: Worker, command: CompileCommand, text: str, offset: int
 ) -> tuple[Edit, ...]:
     """The edits that inline the call at `offset`. Raises `NotInlinableError` with the reason."""
-    drafts = worker.analyze(functools.partial(_draft, offset, _dialect(command)), command, text)
-    for draft in drafts:
-        edited = apply_edits(text, draft.edits)
-        if not (reason := worker.analyze(functools.partial(_check, draft), command, edited)):
-            return draft.edits
-    raise NotInlinableError(reason)
+    arguments = (*(a for a in parser_arguments(command) if a != "-w"), *_warning_flags(command))
+    headers = {**replaced_headers(command), **worker.unsaved}
+    source = Source(os.path.normpath(command.source_path), text, arguments, headers)
+    job = functools.partial(_rewrite, offset, _dialect(command), source)
+    return worker.analyze(job, command, text)
+
+
+def _warning_flags(command: CompileCommand) -> list[str]:
+    """The usual ones, and any that the command turns on."""
+    asked = (_WARNING.fullmatch(option[0]) for option in command.options)
+    return [*_WARNINGS, *(f"-W{found[1]}" for found in asked if found)]
 
 
 def _dialect(command: CompileCommand) -> Dialect:
-    flags = [option[0] for option in command.options]
+    options = canonical_options(command)
+    flags = [option[0] for option in options]
+
+    def values(flag: str) -> list[str]:
+        return [option[-1] for option in options if option[0] == flag]
+
     # Plain x86-64 has no fused multiply-add. Any other target is assumed to.
     is_x86 = _last(list(parser_arguments(command)), "--target=").startswith("--target=x86_64")
     has_fma = not is_x86 or bool(_last(flags, "-march=", "-mfma", "-mavx512"))
     return Dialect(
         orders_shifts=not _last(flags, "-std=").endswith(_BEFORE_17),
         may_fuse=has_fma and _last(flags, "-ffp-contract=") != "-ffp-contract=off",
+        definitions=tuple(values("-D")),
+        include_folders=tuple(map(command.resolve, (*values("-iquote"), *values("-I")))),
+        forced_includes=(*forced_includes(command), *map(command.resolve, values("-imacros"))),
     )
 
 
-def _draft(offset: int, dialect: Dialect, unit: TranslationUnit) -> list[Draft]:
-    from yalla_lsp.inline.rewriting.drafts import draft
+def _rewrite(
+    offset: int, dialect: Dialect, source: Source, unit: TranslationUnit
+) -> tuple[Edit, ...]:
+    from yalla_lsp.inline.rewriting.drafts import rewrite
 
-    return draft(offset, dialect, unit)
-
-
-def _check(draft: Draft, unit: TranslationUnit) -> str | None:
-    from yalla_lsp.inline.rewriting.drafts import check
-
-    return check(draft, unit)
+    return rewrite(offset, dialect, source, unit)
 
 
 def _plan(request: Request, unit: TranslationUnit) -> FilePlan:

@@ -27,6 +27,14 @@ from yalla_lsp.flow.program import Function
 from yalla_lsp.flow.tree import Node
 from yalla_lsp.inline.model import Name
 
+BUILT_IN = ("__builtin_", "__atomic_", "__sync_", "__c11_atomic_")
+HARMLESS_ATTRIBUTES = frozenset(
+    "abi_tag always_inline artificial cold const deprecated final flatten format hot leaf malloc "
+    "maybe_unused nodiscard noinline nonnull noreturn override pure returns_nonnull unused used "
+    "visibility warn_unused_result".split()
+)
+"""Those that an inlined body may lose."""
+
 _ATTRIBUTE = re.compile(r"(?:__attribute__\(\(|\[\[)(?:\w+::)?_*(\w+?)_*\b")
 _SCOPES = frozenset(
     kind.value
@@ -64,20 +72,29 @@ def own_definitions(unit: TranslationUnit) -> Iterator[Cursor]:
     return (cursor for cursor in found if cursor.is_definition())
 
 
-def is_in_library(location: SourceLocation) -> bool:
+def is_installed(path: str) -> bool:
     """An installed library is one even if `-I` and not `-isystem` names its folder."""
+    return path.startswith(_INSTALLED)
+
+
+def is_in_library(location: SourceLocation) -> bool:
     path = location.file.name if location.file else ""
-    return bool(location.is_in_system_header or path.startswith(_INSTALLED))
+    return bool(location.is_in_system_header or is_installed(path))
 
 
 def is_library(function: Function) -> bool:
-    return is_in_library((function.definition or function.cursor).location)
+    """The compiler's own functions count, though each is declared where it is first used."""
+    is_built_in = function.name.startswith(BUILT_IN)
+    return is_built_in or is_in_library((function.definition or function.cursor).location)
+
+
+def diagnostics(unit: TranslationUnit) -> list[Diagnostic]:
+    return [unit.diagnostics[i] for i in range(len(unit.diagnostics))]
 
 
 def first_error(unit: TranslationUnit) -> Diagnostic | None:
     """Not one in a library, which may be written for the user's compiler alone."""
-    listed = (unit.diagnostics[i] for i in range(len(unit.diagnostics)))
-    errors = (found for found in listed if found.severity >= Diagnostic.Error)
+    errors = (found for found in diagnostics(unit) if found.severity >= Diagnostic.Error)
     return next((error for error in errors if not is_in_library(error.location)), None)
 
 
@@ -121,6 +138,18 @@ def scopes(cursor: Cursor) -> list[Cursor]:
             found.append(scope)
         scope = scope.semantic_parent
     return found[::-1]
+
+
+def template_parameters(function: Cursor) -> list[tuple[Cursor, int, Cursor]]:
+    """Of the function and its classes: each instance, a position in it, and the parameter."""
+    found = []
+    for instance in (*scopes(function), function):
+        template = instance.specialized_template
+        children = template.get_children() if template is not None else ()
+        parameters = [child for child in children if child.kind.name.startswith("TEMPLATE_")]
+        given = parameters[: instance.get_num_template_arguments()]
+        found += [(instance, index, parameter) for index, parameter in enumerate(given)]
+    return found
 
 
 def name(cursor: Cursor, symbol: str) -> Name:

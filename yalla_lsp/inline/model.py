@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import enum
 from dataclasses import dataclass
 
 from yalla_lsp.errors import YallaError
@@ -15,6 +16,12 @@ class NotInlinableError(YallaError):
         return f"cannot inline this call: {self.args[0]}"
 
 
+class Listing(enum.Enum):
+    OVERVIEW = "overview"
+    MISSED = "missed"
+    ALL = "all"
+
+
 @dataclass(frozen=True)
 class Request:
     options: Options
@@ -22,7 +29,7 @@ class Request:
     is_level_assumed: bool
     interposes: bool  # exported functions may be replaced when the program is loaded
     lists_headers: bool = False
-    lists_only_missed: bool = False
+    listing: Listing = Listing.ALL
 
 
 @dataclass(frozen=True)
@@ -61,8 +68,8 @@ class PlannedCall:
 
     @property
     def is_missed(self) -> bool:
-        """Whether a loop pays for this call."""
-        return self.hot and self.loop_depth > 0 and not self.inline
+        """Whether a loop pays for this call, and the project could change that."""
+        return self.hot and self.loop_depth > 0 and not (self.inline or self.is_library)
 
 
 @dataclass(frozen=True)

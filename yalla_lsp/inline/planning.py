@@ -16,12 +16,15 @@ from yalla_lsp.flow.inlining.planner import plan
 from yalla_lsp.flow.program import Program
 from yalla_lsp.flow.tree import Node
 from yalla_lsp.inline import declarations
-from yalla_lsp.inline.model import FilePlan, Name, Place, PlannedCall, Request
+from yalla_lsp.inline.model import FilePlan, Listing, Name, Place, PlannedCall, Request
 from yalla_lsp.inline.rewriting.obstacles import Obstacles
+from yalla_lsp.inline.summaries import Site
 from yalla_lsp.inline.survey import Listed, survey
 from yalla_lsp.rewrite.model import decoded
 from yalla_lsp.syntax.lexer import TOKEN
 
+_EXPANDED = ("memcpy", "memset")
+_MOST_BYTES_EXPANDED = 64
 _INDIRECT = {
     Dispatch.VIRTUAL: ("virtual", "the call is virtual, so its target is not known"),
     Dispatch.POINTER: ("indirect", "the call goes through a pointer"),
@@ -36,7 +39,7 @@ def plan_unit(request: Request, unit: TranslationUnit) -> FilePlan:
     namer = functools.cache(declarations.name)
     obstacles = Obstacles(program)
     calls = [_planned(c, made.decisions[c.index], namer, obstacles) for c in found.listed]
-    calls = [call for call in calls if call.is_missed or not request.lists_only_missed]
+    calls = [call for call in calls if call.is_missed or request.listing is not Listing.MISSED]
     path = os.path.normpath(unit.spelling)
     calls.sort(key=lambda call: (call.place.path != path, call.place.path, call.place.name_span))
     error = declarations.first_error(unit)
@@ -51,6 +54,8 @@ def _planned(
     site, place = call.site, _place(call.node)
     reason = decision.reason
     code, text = _INDIRECT.get(site.dispatch, (reason.name.lower(), reason.value))
+    if is_expanded := _is_expanded(site, reason):
+        code, text = "built_in", "the compiler expands it in place"
     written = call.node.source.text[slice(*place.name_span)]
     if not site.callee:
         spelled = decoded(written)
@@ -63,7 +68,7 @@ def _planned(
         place,
         namer(call.caller, decision.call.caller),
         callee,
-        decision.inline,
+        decision.inline or is_expanded,
         code,
         text,
         decision.hot,
@@ -74,6 +79,14 @@ def _planned(
         is_library=bool(site.callee and declarations.is_library(site.callee)),
         obstacle=obstacles.of_call(call.node),
     )
+
+
+def _is_expanded(site: Site, reason: Reason) -> bool:
+    name = site.callee.name.removeprefix("__builtin_") if site.callee else ""
+    if not (site.node and name in _EXPANDED and reason is Reason.NO_BODY):
+        return False
+    size = site.node.operands[-1].constant
+    return size is not None and size <= _MOST_BYTES_EXPANDED
 
 
 def _place(call: Node) -> Place:

@@ -16,6 +16,7 @@ from yalla_lsp.flow.inlining.model import FRAME_SIZE, FRAME_TIME
 from yalla_lsp.flow.program import Function, Program
 from yalla_lsp.flow.tree import Node, TooDeepError
 from yalla_lsp.inline import declarations, types
+from yalla_lsp.inline.rewriting.expressions import bare
 
 _CALL = (1, 10)
 _INDIRECT_CALL = (3, 15)
@@ -35,7 +36,6 @@ _NOT_RUN = frozenset({kinds.SIZEOF, *kinds.CLASSES})
 _CASTS = frozenset(
     "move forward forward_like move_if_noexcept addressof __addressof as_const".split()
 )
-_BUILT_IN = ("__builtin_", "__atomic_", "__sync_", "__c11_atomic_")
 _LIBRARY_BUILT_IN = ("__builtin_mem", "__builtin_str", "__builtin_operator_", "__builtin_abort")
 
 
@@ -88,7 +88,7 @@ class Summaries:
         return self._widths[callee]
 
     def _is_dissolved(self, callee: Function) -> bool:
-        if callee.name.startswith(_BUILT_IN):
+        if callee.name.startswith(declarations.BUILT_IN):
             return not callee.name.startswith(_LIBRARY_BUILT_IN)
         if callee.name in _CASTS and not callee.definition:
             return callee.qualified_name.startswith("std::")
@@ -184,10 +184,10 @@ class _Reader:
 
     def _read_call(self, site: CallSite, part: Part) -> None:
         node = site.node
+        if bare(node) is not node:
+            return
         if site.callee:
             width = self._summaries.width(site.callee)
-        elif len(node.children) == 1 and types.is_class(node.children[0].cursor.type):
-            width = None  # a copy that is elided
         else:
             width = len(node.operands)
             self.summary.called |= self._parameters_in(node.children[0] if node.children else node)
@@ -195,7 +195,7 @@ class _Reader:
             self._add(0 if site.callee and site.callee.name in _CASTS else 1, site.frequency)
             return
         self._call(site.callee, site.dispatch, node, site.frequency, site.loop_depth, width)
-        user = next((a for a in node.ancestors() if a.kind not in _PASSING), node)
+        user = next((a for a in node.ancestors() if a.kind not in _PASSING and bare(a) is a), node)
         is_temporary = user.kind not in (kinds.VARIABLE, kinds.RETURN, kinds.NEW, kinds.CONSTRUCTOR)
         if is_temporary and site.callee and _makes_object(site.callee):
             self._destroy(node.cursor.type, part)

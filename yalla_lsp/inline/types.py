@@ -12,6 +12,11 @@ _FLOATING = (TypeKind.FLOAT, TypeKind.DOUBLE, TypeKind.LONGDOUBLE)
 _QUALIFIERS = re.compile(r"^(?:const |volatile )+(?=[^*]*$|.*>$)|(?:const|volatile| )+$")
 # Unnamed types are spelled with their position, which an edit moves.
 _POSITION = re.compile(r":\d+:\d+\)")
+# The standard's classes that only hold memory, and those that they take by default.
+_HOLDERS = frozenset(
+    "allocator array basic_string basic_string_view char_traits deque equal_to hash less list map "
+    "multimap multiset optional pair set unordered_map unordered_set vector".split()
+)
 
 
 def is_reference(type_: Type) -> bool:
@@ -78,6 +83,27 @@ def subobjects(record: Type) -> list[Type]:
     """The types of the bases and members that are classes."""
     types = (element(part.type) for part in (*record.get_bases(), *record.get_fields()))
     return [type_ for type_ in types if type_.kind == TypeKind.RECORD]
+
+
+def is_silent(type_: Type, seen: frozenset[str] = frozenset()) -> bool:
+    """Whether no program could tell when an object is destroyed, or whether it was copied."""
+    record = element(type_)
+    if record.kind != TypeKind.RECORD or record.spelling in seen:
+        return True
+    if bare_identity(record).startswith("std::"):
+        count = record.get_num_template_arguments()
+        parts = [record.get_template_argument_type(index) for index in range(count)]
+        is_plain = record.get_declaration().spelling in _HOLDERS or record.is_pod()
+    else:
+        parts = subobjects(record)
+        is_plain = all(m.is_default_method() for m in record.get_methods() if _is_special(m))
+    return is_plain and all(is_silent(part, seen | {record.spelling}) for part in parts)
+
+
+def _is_special(method: Cursor) -> bool:
+    is_copy = method.is_copy_constructor() or method.is_move_constructor()
+    is_allocator = method.spelling == "deallocate"
+    return bool(is_copy or is_allocator or method.kind == CursorKind.DESTRUCTOR)
 
 
 class Destructors:

@@ -28,9 +28,15 @@ def register(commands: Commands) -> None:
         "--unit-floor", type=_number(0), metavar="SIZE", help="a smaller file grows as this one may"
     )
     parser.add_argument("--format", choices=["table", "json", "dot"], default="table")
-    parser.add_argument(
-        "--missed", action="store_true", help="list only the calls in loops that stay out of line"
-    )
+    listing = parser.add_mutually_exclusive_group()
+    for name, summary in (
+        ("missed", "list only the project's calls in loops that stay out of line"),
+        ("all", "list every call in the table, and not an overview"),
+    ):
+        listing.add_argument(
+            f"--{name}", dest="listing", action="store_const", const=name, help=summary
+        )
+    parser.set_defaults(listing="overview")
     parser.add_argument(
         "--headers", action="store_true", help="also list the calls in the project's headers"
     )

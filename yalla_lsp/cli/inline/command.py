@@ -16,7 +16,7 @@ from yalla_lsp.errors import YallaError
 from yalla_lsp.flow.inlining.model import Algorithm
 from yalla_lsp.frontend.worker import Worker
 from yalla_lsp.inline import actions
-from yalla_lsp.inline.model import FilePlan
+from yalla_lsp.inline.model import FilePlan, Listing
 from yalla_lsp.project import database
 from yalla_lsp.project.command import SOURCE_SUFFIXES, CompileCommand
 from yalla_lsp.project.files import read_text
@@ -81,7 +81,7 @@ def _plan(worker: Worker, command: CompileCommand, options: Namespace) -> FilePl
     )
     request = actions.request_for(command, settings, Algorithm(options.algorithm))
     request = dataclasses.replace(
-        request, lists_headers=options.headers, lists_only_missed=options.missed
+        request, lists_headers=options.headers, listing=Listing(options.listing)
     )
     plan = actions.plan_file(worker, command, read_text(path), request)
     worker.forget(path)

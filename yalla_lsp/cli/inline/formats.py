@@ -1,4 +1,4 @@
-"""Inlining plans as a table, as JSON and as a Graphviz graph."""
+"""Inlining plans as JSON and as a Graphviz graph, and the choice of format."""
 
 from __future__ import annotations
 
@@ -8,57 +8,8 @@ import os
 from collections import Counter
 from collections.abc import Iterator
 
+from yalla_lsp.cli.inline.table import table
 from yalla_lsp.inline.model import FilePlan, PlannedCall
-
-_WIDEST_NAME = 44
-
-
-def _table(plans: list[FilePlan]) -> str:
-    return "\n\n".join("\n".join(_table_of(plan)) for plan in plans)
-
-
-def _table_of(plan: FilePlan) -> Iterator[str]:
-    request, before, after = plan.request, plan.before, plan.after
-    level = request.level + " (assumed: the command has no -O flag)" * request.is_level_assumed
-    yield f"{os.path.relpath(plan.path)}: {request.options.algorithm} plan for {level}"
-    if plan.calls:
-        rows = [("line", "caller", "callee", "runs", "growth", "inline", "why")]
-        rows += (_row(plan, call) for call in plan.calls)
-        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-        for row in rows:
-            cells = zip(row, "<<<>><<", widths, strict=True)
-            yield "  ".join(f"{cell:{side}{width}}" for cell, side, width in cells).rstrip()
-    if request.lists_only_missed:
-        count = f"Hot calls in loops that stay out of line: {len(plan.calls)}"
-    else:
-        count = f"{sum(call.inline for call in plan.calls)} of {len(plan.calls)} calls inlined"
-    yield (
-        f"{count}. Estimated size {_change(before.size, after.size)}, "
-        f"time {_change(before.time, after.time)}."
-    )
-
-
-def _row(plan: FilePlan, call: PlannedCall) -> tuple[str, str, str, str, str, str, str]:
-    place = call.place
-    file = "" if place.path == plan.path else f"{os.path.relpath(place.path)}:"
-    return (
-        f"{file}{place.line}:{place.column}",
-        _shortened(call.caller.qualified),
-        _shortened(call.callee.qualified),
-        f"{call.frequency:.3g}",
-        "" if call.growth is None else f"{call.growth:+}",
-        "yes" if call.inline else "no",
-        call.reason,
-    )
-
-
-def _shortened(name: str) -> str:
-    return name if len(name) <= _WIDEST_NAME else "..." + name[3 - _WIDEST_NAME :]
-
-
-def _change(before: float, after: float) -> str:
-    shown = [f"{value:,.0f}" if value < 1e12 else f"{value:.2g}" for value in (before, after)]
-    return f"{shown[0]} -> {shown[1]} ({after / before - 1 if before else 0:+.0%})"
 
 
 def _json(plans: list[FilePlan]) -> str:
@@ -131,4 +82,4 @@ def _quoted(text: str) -> str:
     return f'"{escaped}"'
 
 
-FORMATS = {"table": _table, "json": _json, "dot": _dot}
+FORMATS = {"table": table, "json": _json, "dot": _dot}

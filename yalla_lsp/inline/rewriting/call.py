@@ -99,6 +99,7 @@ def find_call(unit: TranslationUnit, offset: int) -> Call:
     around = [call for call in calls if call.written_span[0] <= offset < call.written_span[1]]
     if not around:
         raise NotInlinableError(_NO_CALL)
+    around.sort(key=lambda call: -len(call.text))  # a macro's own calls span all its arguments
     node = next(filter(declarations.callee_name, reversed(around)), around[-1])
     if reason := obstacles.Obstacles(program).of_call(node):
         raise NotInlinableError(reason)

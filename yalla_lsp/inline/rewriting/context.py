@@ -12,12 +12,15 @@ from yalla_lsp.flow.frequency import is_short_circuit
 from yalla_lsp.flow.statements import branch_parts
 from yalla_lsp.flow.tree import Node
 from yalla_lsp.inline import declarations, types
-from yalla_lsp.inline.rewriting import expressions
+from yalla_lsp.inline.model import NotInlinableError
+from yalla_lsp.inline.rewriting import expressions, scopes
 from yalla_lsp.inline.rewriting.call import Call
+from yalla_lsp.inline.rewriting.configurations.variance import Variance
 from yalla_lsp.inline.rewriting.effects import Analysis, Effects
 from yalla_lsp.inline.rewriting.model import Dialect, Draft, Shape
 from yalla_lsp.inline.rewriting.printer import Printer, block_comment
 from yalla_lsp.inline.rewriting.shapes import Shaper
+from yalla_lsp.inline.rewriting.spelling import declared_names
 from yalla_lsp.inline.rewriting.tokens import Token, tokens
 from yalla_lsp.rewrite.layout import Layout
 from yalla_lsp.rewrite.model import Edit
@@ -35,18 +38,31 @@ _TAKING_VALUES = (_PLAIN - {kinds.CONDITIONAL, kinds.IMPLICIT}) | {
     *(kinds.VARIABLE, kinds.RETURN, kinds.IF, kinds.WHILE, kinds.FOR, kinds.SWITCH)
 }
 _FUSING = ("+", "-", "*", "+=", "-=")
+REORDERS = "the body and the rest of the expression could run in another order"
 _NOT_EVALUATED = frozenset({"constexpr", "decltype"})
 
 
 class Context:
     def __init__(self, call: Call, dialect: Dialect) -> None:
         self.call = call
-        self.analysis = Analysis(call.callee.program)
+        self.variance = Variance(call.callee.program, dialect, call.node.span[0])
+        self.analysis = Analysis(call.callee.program, self.variance)
         self.dialect = dialect
         self._tokens = tokens(call.caller.source.text, *call.caller.span)
         self._path = [call.node]  # up to the full expression
         while (parent := self._path[-1].parent) and _is_operation(parent):
             self._path.append(parent)
+
+    @property
+    def full_expression(self) -> Node:
+        return self._path[-1]
+
+    @cached_property
+    def names_in_use(self) -> set[str]:
+        """Those that a new variable would capture or shadow, in any configuration."""
+        caller = self.call.caller
+        written = self.variance.words_in(caller.text)
+        return written | declared_names(caller.walk()) | scopes.shadowed_names(caller.cursor)
 
     @property
     def is_whole_statement(self) -> bool:
@@ -57,7 +73,7 @@ class Context:
     def is_returned(self) -> bool:
         top = self._path[-1]
         is_all = expressions.without_conversions(top).span == self.call.node.span
-        is_all = is_all or top.unwrapped() is self.call.node
+        is_all = is_all or expressions.bare(top) is self.call.node
         return bool(is_all and top.parent and top.parent.kind == kinds.RETURN)
 
     @property
@@ -86,16 +102,37 @@ class Context:
         beside = (other for parent, other in self._beside() if not self._is_ordered(parent))
         return all(effects.commutes_with(self.analysis.of(other)) for other in beside)
 
-    def statement_to_precede(self, effects: Effects) -> Node | None:
-        """The call's statement, if code with these effects may run before it instead."""
-        if not all(_always_evaluates(outer, inner) for inner, outer in pairwise(self._path)):
-            return None
+    def statement_to_precede(self, effects: Effects) -> Node:
+        """The call's statement. Raises unless code with these effects may run before it instead."""
+        is_first = all(_always_evaluates(outer, inner) for inner, outer in pairwise(self._path))
+        if not is_first or not (statement := _statement_starting_with(self._path[-1])):
+            raise NotInlinableError(
+                "the body needs statements, and none can go where this call runs"
+            )
+        self.require_replaceable(statement)
         operands = (self.analysis.of_operand(other) for _, other in self._beside())
-        statement = _statement_starting_with(self._path[-1])
-        if not statement or statement.starts_in_macro:
-            return None
-        has_pragma = "pragma" in self.token_before(statement.span[0]).text
-        return statement if not has_pragma and all(map(effects.commutes_with, operands)) else None
+        if not all(map(effects.commutes_with, operands)):
+            raise NotInlinableError(REORDERS)
+        return statement
+
+    def require_replaceable(self, statement: Node) -> None:
+        if statement.starts_in_macro:
+            raise NotInlinableError("a macro writes the start of the statement")
+        before = self.token_before(statement.span[0])
+        # A branch that ends in `if (...)` would govern only the first of the new statements.
+        is_open = before.kind == "directive" and any(
+            b.kind == "directive" != a.kind and a.text not in (";", "{", "}")
+            for a, b in pairwise(self._tokens)
+            if b.end <= before.end
+        )
+        is_after_macro = before.text != ";" and any(
+            code.end == before.end and before.kind != "directive"
+            for code in self.variance.doubtful_code(self.call.caller)
+        )
+        if is_open or is_after_macro or "pragma" in before.text:
+            raise NotInlinableError(
+                "the preprocessor may tie the statement to what comes before it"
+            )
 
     def token_before(self, offset: int) -> Token:
         return next(token for token in reversed(self._tokens) if token.end <= offset)

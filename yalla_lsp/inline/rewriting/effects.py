@@ -13,6 +13,7 @@ from yalla_lsp.flow.program import Function, Program
 from yalla_lsp.flow.tree import Node, TooDeepError
 from yalla_lsp.inline import types
 from yalla_lsp.inline.rewriting import expressions
+from yalla_lsp.inline.rewriting.configurations.variance import Variance
 from yalla_lsp.syntax.lexer import words
 
 _MAX_CALL_DEPTH = 12
@@ -58,8 +59,9 @@ _ANYTHING = Effects(frozenset({_MEMORY}), frozenset({_MEMORY}), may_throw=True)
 class Analysis:
     """Code that is not understood may do anything."""
 
-    def __init__(self, program: Program) -> None:
+    def __init__(self, program: Program, variance: Variance) -> None:
         self._program = program
+        self.variance = variance
         self.destructors = types.Destructors()
         self._functions: dict[Function, Effects] = {}
         self._private: dict[Node, set[int]] = {}
@@ -68,7 +70,7 @@ class Analysis:
     def of(self, code: Node) -> Effects:
         *_, root = code, *code.ancestors()
         if root not in self._private:
-            self._private[root] = _private_variables(root)
+            self._private[root] = _private_variables(root, self.variance)
         total = NONE
         for node in code.walk():
             total |= self._of_node(node, self._private[root])
@@ -90,7 +92,7 @@ class Analysis:
             self._functions[function] = _ANYTHING  # which is what a recursive call gets
             self._depth += 1
             with contextlib.suppress(TooDeepError):
-                if function.body:
+                if function.body and not self.variance.may_act_otherwise(function):
                     self._functions[function] = self.of(function.body).seen_from_outside()
             self._depth -= 1
         return self._functions.get(function, _ANYTHING)
@@ -101,6 +103,10 @@ class Analysis:
             target = node.children[0].unwrapped()
             variable = target.referenced.declaration if target.kind == kinds.NAME else _MEMORY
             return Effects(writes=frozenset({variable if variable in private else _MEMORY}))
+        if kind == kinds.NAME and node.referenced.declaration not in private:
+            is_variable = node.referenced.kind not in kinds.FUNCTIONS
+            if is_variable and self.variance.is_declared_conditionally(node.cursor.spelling):
+                return _READ | _of_access(node, private)  # though it may be a constant now
         if kind in (kinds.NAME, kinds.MEMBER, expressions.SUBSCRIPT) or (
             kind == kinds.UNARY and node.operator == "*"
         ):
@@ -113,10 +119,13 @@ class Analysis:
             return NONE if len(node.children) == 1 or node.constant is not None else _ANYTHING
         if kind in (kinds.VARIABLE, kinds.INITIALIZER_LIST):
             type_ = node.cursor.type
-            return NONE if types.is_reference(type_) or type_.is_pod() else _ANYTHING
+            is_inert = type_.is_pod() and not self.variance.may_destroy_otherwise(node)
+            return NONE if types.is_reference(type_) or is_inert else _ANYTHING
         return NONE if kind in _INERT else _ANYTHING
 
     def _of_call(self, call: Node) -> Effects:
+        if expressions.bare(call) is not call:
+            return NONE
         callee = self._program.callee(call)
         if not callee or dispatch(self._program, call) is not Dispatch.DIRECT:
             return _ANYTHING
@@ -142,12 +151,13 @@ def _of_access(node: Node, private: set[int]) -> Effects:
     return _READ if node.cursor.referenced.tls_kind == TLSKind.NONE else _ANYTHING
 
 
-def _private_variables(function: Node) -> set[int]:
-    """The scalar variables that no pointer, reference or lambda can reach."""
+def _private_variables(function: Node, variance: Variance) -> set[int]:
+    """The scalar variables that no pointer, reference or lambda can reach, in any configuration."""
     nodes = list(function.walk())
     # libclang hides what a capture is initialised from.
     lambdas = (node for node in nodes if node.kind == kinds.LAMBDA)
     captured = {word for node in lambdas for word in words(node.text.partition("{")[0])}
+    captured.update(*(variance.words_in(code.text) for code in variance.doubtful_code(function)))
     owners = {
         node.raw.declaration: _lambda_around(node)
         for node in nodes

@@ -5,7 +5,7 @@ from __future__ import annotations
 from clang.cindex import CursorKind, TLSKind
 
 from yalla_lsp.flow import kinds
-from yalla_lsp.flow.statements import branch_parts
+from yalla_lsp.flow.statements import COMPARISONS, branch_parts
 from yalla_lsp.flow.tree import Node
 from yalla_lsp.inline import types
 
@@ -30,12 +30,40 @@ def object_of(member: Node) -> Node | None:
     return first if first and first.span[0] == member.span[0] else None
 
 
+def bare(node: Node) -> Node:
+    """As `unwrapped`, and without the copies of temporaries that only C++17 stopped writing."""
+    node = node.unwrapped()
+    while node.kind == kinds.CALL and len(node.children) == 1 and _is_elided(node):
+        node = node.children[0].unwrapped()
+    return node
+
+
+def _is_elided(call: Node) -> bool:
+    made, operand = call.cursor.type, call.children[0].cursor.type
+    is_same = types.is_class(made) and types.bare_identity(made) == types.bare_identity(operand)
+    return is_same and call.referenced.kind not in kinds.FUNCTIONS
+
+
+def is_copy(node: Node) -> bool:
+    """Whether this copies or moves an object with no text of its own."""
+    called = node.cursor.referenced if node.kind == kinds.CALL else None
+    is_copying = called and (called.is_copy_constructor() or called.is_move_constructor())
+    return bool(is_copying and without_conversions(node) is not node)
+
+
 def without_conversions(node: Node) -> Node:
     """Unlike `unwrapped`, this keeps parentheses, and looks through what has no text of its own."""
     while node.kind in (kinds.IMPLICIT, kinds.CALL) and len(node.children) == 1:
         if node.kind == kinds.CALL and node.children[0].span != node.span:
             break
         node = node.children[0]
+    return node
+
+
+def with_conversions(node: Node) -> Node:
+    """The opposite of `unwrapped`: the operand that `node` is, to the operation around it."""
+    while node.parent and node.parent.unwrapped() is node.unwrapped():
+        node = node.parent
     return node
 
 
@@ -95,6 +123,20 @@ def makes_object(node: Node) -> bool:
 
 def is_assignment(node: Node) -> bool:
     return node.kind == kinds.COMPOUND_ASSIGNMENT or node.operator in ("=", "++", "--")
+
+
+def is_test(node: Node) -> bool:
+    return node.operator in (*COMPARISONS, "&&", "||", "!")
+
+
+def is_only_set(place: Node) -> bool:
+    """Whether this use of an object assigns to it or to a part of it, and reads nothing."""
+    user = place.parent
+    if not user or user.children[0] is not place:
+        return False
+    if user.kind in (kinds.PARENTHESES, kinds.IMPLICIT, kinds.MEMBER, SUBSCRIPT):
+        return not is_read(place) and is_only_set(user)
+    return is_assignment(user)
 
 
 def is_postfix(node: Node) -> bool:

@@ -4,6 +4,9 @@ y = square(x) + 1;      y = (x * x) + 1;
 
 y = square(next());     int v = next();
                         y = v * v;
+
+return sign(x);         if (x < 0) return -1;
+                        return 1;
 """
 
 from __future__ import annotations
@@ -11,20 +14,22 @@ from __future__ import annotations
 import dataclasses
 import functools
 import operator
-from collections.abc import Iterable, Iterator
-from itertools import combinations
+from collections.abc import Iterable
+from itertools import combinations, product, takewhile
 
 from clang.cindex import ExceptionSpecificationKind
 
 from yalla_lsp.flow import kinds
 from yalla_lsp.flow.tree import Node
 from yalla_lsp.inline import types
-from yalla_lsp.inline.rewriting import expressions, lifetimes, shapes
-from yalla_lsp.inline.rewriting.context import Context
+from yalla_lsp.inline.model import NotInlinableError
+from yalla_lsp.inline.rewriting import expressions, guards, lifetimes, shapes, tail
+from yalla_lsp.inline.rewriting.context import REORDERS, Context
 from yalla_lsp.inline.rewriting.effects import Effects
+from yalla_lsp.inline.rewriting.exits import Exits, exits
 from yalla_lsp.inline.rewriting.model import Draft, Shape
 from yalla_lsp.inline.rewriting.passing import Code, Passed, passed_arguments, passed_object
-from yalla_lsp.inline.rewriting.printer import Statements
+from yalla_lsp.inline.rewriting.printer import Block, Statements
 from yalla_lsp.inline.rewriting.result import result_of
 from yalla_lsp.inline.rewriting.spelling import Speller, declared_names, fresh_names
 from yalla_lsp.inline.rewriting.translation import Translation
@@ -32,11 +37,11 @@ from yalla_lsp.rewrite.apply import apply_edits
 from yalla_lsp.rewrite.model import Edit
 
 
-def flat_drafts(spellers: list[Speller], context: Context) -> Iterator[Draft]:
-    """There are none where the order of evaluation or a lifetime would change."""
+def flat_drafts(context: Context) -> list[Draft]:
+    """Best first. Raises where the order of evaluation or a lifetime would change."""
     call = context.call
     variants = []
-    for speller in spellers:
+    for speller in (Speller(call, qualifies) for qualifies in (False, True)):
         passed = [passed_object(speller, context.analysis)] if call.has_object else []
         passed += passed_arguments(speller, context.analysis)
         if context.dialect.may_fuse:
@@ -44,7 +49,22 @@ def flat_drafts(spellers: list[Speller], context: Context) -> Iterator[Draft]:
         variants.append((speller, passed))
     # A variable keeps what the argument itself may lack, such as the parameter's `const`.
     variants += [(speller, [*map(_bound, passed)]) for speller, passed in variants]
-    return filter(None, (_Flat(speller, passed, context).draft() for speller, passed in variants))
+    drafts: dict[tuple[Edit, ...], Draft] = {}
+    refusals = []
+    places = list(dict.fromkeys([None, tail.tail_statement(context)]))
+    if context.is_returned and sum(node.kind == kinds.RETURN for node in call.body.walk()) > 1:
+        places.reverse()  # the body's own statements read better than a chain of `?:`
+    for (speller, passed), place in product(variants, places):
+        try:
+            parts = Exits(call.body.children, [], None, []) if place else exits(call.body)
+            flat = _Flat(speller, passed, context, parts)
+            draft = flat.tail_draft(place) if place else flat.draft()
+            drafts[draft.edits] = draft
+        except NotInlinableError as refusal:
+            refusals.append(refusal)
+    if not drafts:
+        raise refusals[0]
+    return list(drafts.values())
 
 
 def _bound(passed: Passed) -> Passed:
@@ -61,7 +81,9 @@ def _may_round_otherwise(passed: Passed) -> bool:
 
 
 class _Flat:
-    def __init__(self, speller: Speller, passed: list[Passed], context: Context) -> None:
+    def __init__(
+        self, speller: Speller, passed: list[Passed], context: Context, parts: Exits
+    ) -> None:
         self._context = context
         self._call = call = context.call
         self._analysis = context.analysis
@@ -69,119 +91,152 @@ class _Flat:
         self._bound = [each for each in passed if not each.substitute]
         substituted = [(each, each.substitute) for each in passed if each.substitute]
         new_names = {each.name for each in self._bound} | declared_names(call.body.walk())
-        renamed = fresh_names(call, new_names)
+        renamed = fresh_names(call, new_names, context.names_in_use)
         self._translation = Translation(speller, substituted, self._bound, renamed)
-        self._leading = list(call.body.children)  # the statements before the final `return`
-        has_return = self._leading and self._leading[-1].kind == kinds.RETURN
-        self._return = self._leading.pop() if has_return else None
+        self._exits = parts
 
-    def draft(self) -> Draft | None:
+    def draft(self) -> Draft:
         context, node = self._context, self._call.node
-        if not self._can_flatten():
-            return None
+        self._require_flat()
         result = None
-        if self._return and self._return.operands:
-            result = result_of(self._return, self._translation, context)
-            if not result:
-                return None
+        if self._exits.last and self._exits.last.operands:
+            result = result_of(self._exits, self._translation, context)
         effects = _joined(self._passed, self._analysis.of_function(self._call.callee))
-        if result and not (self._leading or self._bound or context.is_whole_statement):
-            is_safe = context.allows_in_place(effects)
-            return context.draft({node: result.shape}, self._edit(result)) if is_safe else None
-        if not (statement := context.statement_to_precede(effects)):
-            return None
+        if result and not (self._exits.leading or self._bound or context.is_whole_statement):
+            if not context.allows_in_place(effects):
+                raise NotInlinableError(REORDERS)
+            return context.draft({node: result.shape}, self._edit(result))
+        statement = context.statement_to_precede(effects)
         if context.is_whole_statement:
             return self._instead_of(statement, result)
-        if result and self._may_outlive_call() and self._may_leave_result():
-            return self._before(statement, result)
-        return None
+        if not result:
+            raise NotInlinableError("the call is in an expression, and the body gives no value")
+        if not self._may_outlive_call():
+            raise NotInlinableError(lifetimes.OUTLIVES)
+        if not self._may_leave_result():
+            raise NotInlinableError(REORDERS)
+        return self._before(statement, result)
 
-    def _can_flatten(self) -> bool:
+    def tail_draft(self, statement: Node) -> Draft:
+        """The whole body, `return` statements and all, for the one that ends the caller."""
+        self._context.require_replaceable(statement)
+        self._require_flat()
+        has_return = any(node.kind == kinds.RETURN for node in self._exits.leading[-1:])
+        shape, last = self._leading_shape(), ""
+        is_void = types.is_void(self._call.callee.cursor.result_type)
+        must_return = statement.kind == kinds.RETURN and not tail.ends_function(statement)
+        if is_void and must_return and not has_return:
+            shape, last = shape + shapes.statement(kinds.RETURN), "return"
+        block = statement.parent.children if statement.parent else []
+        is_last = block[-1] is statement or not self._declares()
+        stands_alone = shape and expressions.is_in_block(statement) and is_last
+        return self._replacing(statement, last, shape, has_braces=not stands_alone)
+
+    def _require_flat(self) -> None:
         callee = self._call.callee
-        returns = (node for node in self._call.body.walk() if node.kind == kinds.RETURN)
         is_guarded = callee.cursor.exception_specification_kind != ExceptionSpecificationKind.NONE
-        return (
-            all(node is self._return for node in returns)
-            and not (is_guarded and self._analysis.of_function(callee).may_throw)
-            and not self._context.may_deduce_from_spelling
-            and not self._context.may_fuse_result
-            # The order of arguments is the compiler's choice, which statements would take from it.
-            and all(a.effects.commutes_with(b.effects) for a, b in combinations(self._passed, 2))
-            and all(map(self._can_bind, self._bound))
-        )
+        if is_guarded and self._analysis.of_function(callee).may_throw:
+            raise NotInlinableError(f"{callee.name} is noexcept, which its body would lose")
+        if self._context.may_deduce_from_spelling:
+            raise NotInlinableError("decltype could deduce another type from the body")
+        if self._context.may_fuse_result:
+            raise NotInlinableError("the result could be rounded differently")
+        if not all(a.effects.commutes_with(b.effects) for a, b in combinations(self._passed, 2)):
+            raise NotInlinableError("the arguments may affect one another, in the compiler's order")
+        for passed in self._bound:
+            self._require_bindable(passed)
 
-    def _can_bind(self, passed: Passed) -> bool:
-        """An argument's temporaries outlive the call, but an initialiser's end with it."""
+    def _require_bindable(self, passed: Passed) -> None:
         node, parameter = passed.node, passed.parameter
         if not node or not self._call.uses(parameter):
-            return False
+            raise NotInlinableError("the body ignores an argument or its object")
         type_ = parameter.cursor.type if parameter else None
         if type_ and types.is_array(type_):
-            return False  # as a parameter it is a pointer, but as a variable it is a copy
-        if type_ and types.is_scalar(type_) and not types.is_pointer(type_):
-            return not lifetimes.destroys(node, self._analysis.destructors)
-        return not lifetimes.may_dangle(node)
+            raise NotInlinableError("an array parameter is a pointer, but a variable is a copy")
+        # An argument's temporaries outlive the call, but an initialiser's end with it.
+        is_number = type_ and types.is_scalar(type_) and not types.is_pointer(type_)
+        if lifetimes.destroys(node, self._analysis) if is_number else lifetimes.may_dangle(node):
+            raise NotInlinableError("a temporary in an argument would end too soon")
+
+    def _declares(self) -> bool:
+        guarding = [guard.statement for guard in self._exits.guards]
+        outermost = takewhile(lambda node: node not in guarding, self._exits.leading)
+        return bool(self._bound) or any(node.kind == kinds.DECLARATION for node in outermost)
 
     def _may_outlive_call(self) -> bool:
         """Without braces of their own, the new variables last to the end of the caller's block."""
-        declarations = [node for node in self._leading if node.kind == kinds.DECLARATION]
+        declarations = [node for node in self._exits.leading if node.kind == kinds.DECLARATION]
         declared = (child for node in declarations for child in node.children)
         made = declarations + [passed.node for passed in self._bound if passed.node]
         return all(node.kind in expressions.VARIABLES for node in declared) and not any(
-            lifetimes.destroys(node, self._analysis.destructors) for node in made
+            lifetimes.destroys(node, self._analysis) for node in made
         )
 
     def _may_leave_result(self) -> bool:
         """Whether the returned expression may stay among the statement's other operands."""
-        assert self._return
-        own = self._analysis.of(self._return).seen_from_outside()
+        ending = map(self._analysis.of, self._exits.ending)
+        own = functools.reduce(operator.or_, ending).seen_from_outside()
         substituted = (passed for passed in self._passed if passed.substitute)
         return self._context.allows_in_place(_joined(substituted, own))
 
-    def _instead_of(self, statement: Node, result: Code | None) -> Draft | None:
+    def _instead_of(self, statement: Node, result: Code | None) -> Draft:
         shape = self._leading_shape() + (result.shape if result else [])
-        declares = self._bound or any(node.kind == kinds.DECLARATION for node in self._leading)
-        parts = [node.kind for node in self._leading] + [kinds.CALL] * bool(result)
+        parts = [node.kind for node in self._exits.leading] + [kinds.CALL] * bool(result)
         is_one_expression = len(parts) == 1 and parts[0] in kinds.EXPRESSIONS
         stands_alone = is_one_expression or (shape and expressions.is_in_block(statement))
         last = result.written.text if result else ""
-        return self._replacing(statement, last, shape, bool(declares or not stands_alone))
+        return self._replacing(statement, last, shape, self._declares() or not stands_alone)
 
-    def _before(self, statement: Node, result: Code) -> Draft | None:
+    def _before(self, statement: Node, result: Code) -> Draft:
         start, end = statement.span
         edit = self._edit(result)
         rest = self._context.shape_of(statement, {self._call.node: result.shape})
         shape = self._leading_shape() + rest
-        if expressions.is_in_block(statement):
+        # A later `case` could not jump past the new variables.
+        block = statement.parent
+        is_jumped = bool(block and block.parent and block.parent.kind == kinds.SWITCH)
+        may_enclose = statement.kind not in (kinds.DECLARATION, kinds.IF)
+        if expressions.is_in_block(statement) and not (
+            is_jumped and may_enclose and self._declares()
+        ):
             text = self._context.printer(statement).statements_before(self._statements("", False))
             return self._context.draft({statement: shape}, Edit(start, start, text), edit)
         inside = Edit(edit.start - start, edit.end - start, edit.replacement)
         last = apply_edits(statement.source.text[start:end], [inside])
         return self._replacing(statement, last, shape, has_braces=True)
 
-    def _replacing(
-        self, statement: Node, last: str, shape: Shape, has_braces: bool
-    ) -> Draft | None:
+    def _replacing(self, statement: Node, last: str, shape: Shape, has_braces: bool) -> Draft:
         start, end = statement.span
         if (semicolon := self._context.token_after(end)).text != ";":
-            return None
+            raise NotInlinableError("a macro writes the end of the statement")
+        # g++ warns of a statement in the same line as an `if` that does not govern it.
+        following = self._context.token_after(semicolon.end)
+        shares_line = "\n" not in statement.source.text[semicolon.end : following.start]
+        is_open = not last and any(
+            n.kind in (kinds.IF, *kinds.LOOPS) for n in self._exits.leading[-1:]
+        )
+        has_braces |= is_open and shares_line and following.text != "}"
         text = self._context.printer(statement).statements(self._statements(last, has_braces))
         shape = shapes.statement(kinds.COMPOUND, shape) if has_braces else shape
         return self._context.draft({statement: shape}, Edit(start, semicolon.end, text))
 
     def _statements(self, last: str, has_braces: bool) -> Statements:
-        body = self._call.body
-        end = self._return.span[0] if self._return else body.span[1] - 1
         variables = [variable for variable, _ in self._translation.variables]
-        text = self._translation.text(body, body.span[0] + 1, end)
-        return Statements(variables, text, last, has_braces)
+        return Statements(variables, self._leading[0], last, has_braces)
+
+    @functools.cached_property
+    def _leading(self) -> tuple[Block, Shape]:
+        (start, end), parts = self._call.body.span, self._exits
+        end = parts.ending[0].span[0] if parts.ending else end - 1
+        own = [guard for guard in parts.guards if guard.statement in parts.leading]
+        return guards.nested(parts.leading, own, (start + 1, end), self._translation)
 
     def _leading_shape(self) -> Shape:
         shape = []
         for variable, passed in self._translation.variables:
             declared = shapes.variable(variable.name, passed.type_identity, passed.initial.shape)
             shape += shapes.statement(kinds.DECLARATION, declared)
-        return shape + [item for node in self._leading for item in self._translation.shape(node)]
+        return shape + self._leading[1]
 
     def _edit(self, result: Code) -> Edit:
         start, end = self._call.node.span

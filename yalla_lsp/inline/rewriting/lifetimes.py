@@ -6,16 +6,19 @@ from yalla_lsp.flow import kinds
 from yalla_lsp.flow.tree import Node
 from yalla_lsp.inline import declarations, types
 from yalla_lsp.inline.rewriting import expressions
+from yalla_lsp.inline.rewriting.effects import Analysis
+
+OUTLIVES = "an object in it would be destroyed at another time"
 
 
-def destroys(code: Node, destructors: types.Destructors) -> bool:
+def destroys(code: Node, analysis: Analysis) -> bool:
     """Whether `code` makes an object that does something when it ends."""
-    return any(_acts_at_end(node, destructors) for node in code.walk())
+    return any(_acts_at_end(node, analysis) for node in code.walk())
 
 
-def destroys_inside(value: Node, destructors: types.Destructors) -> bool:
+def destroys_inside(value: Node, analysis: Analysis) -> bool:
     """As `destroys`, but for the object that is the value itself."""
-    return any(destroys(part, destructors) for part in _parts(value))
+    return any(destroys(part, analysis) for part in _parts(value))
 
 
 def may_dangle(value: Node) -> bool:
@@ -31,17 +34,22 @@ def may_dangle(value: Node) -> bool:
     return False
 
 
-def _acts_at_end(node: Node, destructors: types.Destructors) -> bool:
+def _acts_at_end(node: Node, analysis: Analysis) -> bool:
     if node.kind == kinds.VARIABLE and "cleanup" in declarations.own_attributes(node.cursor):
         return True
     is_made = node.kind == kinds.VARIABLE or expressions.makes_object(node)
-    return bool((is_made or _is_default_argument(node)) and destructors.of(node.cursor.type))
+    type_ = node.cursor.type
+    if not (is_made or _is_default_argument(node)) or types.is_reference(type_):
+        return False
+    if analysis.destructors.of(type_) and not types.is_silent(type_):
+        return True
+    return not types.is_pointer(type_) and analysis.variance.may_destroy_otherwise(node)
 
 
 def _parts(value: Node) -> list[Node]:
-    value = value.unwrapped()
+    value = expressions.bare(value)
     if value.kind == kinds.FUNCTIONAL_CAST and value.operands:
-        value = value.operands[-1].unwrapped()
+        value = expressions.bare(value.operands[-1])
     if value.kind != kinds.CALL:
         return value.children if expressions.makes_object(value) else [value]
     # A library's constructor copies the allocator that it takes by default.

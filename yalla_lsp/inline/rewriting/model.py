@@ -21,14 +21,17 @@ Shape = list[Item]
 
 @dataclass(frozen=True)
 class Dialect:
-    """What the compile command changes about how an expression is evaluated."""
+    """What the compile command changes about the meaning of code."""
 
     orders_shifts: bool  # `a << b` evaluates `a` first
     may_fuse: bool  # within one expression, `a * b + c` may be rounded once and not twice
+    definitions: tuple[str, ...]  # the values of `-D`
+    include_folders: tuple[str, ...]  # but for those of libraries
+    forced_includes: tuple[str, ...]
 
 
 @dataclass(frozen=True)
 class Draft:
     edits: tuple[Edit, ...]
-    anchor: int  # an offset before the edits, in the function that they change
-    expected: Shape  # of that function, once edited
+    anchor: int  # where the caller is named, once edited
+    expected: Shape  # of the caller

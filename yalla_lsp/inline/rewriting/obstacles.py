@@ -16,17 +16,12 @@ from yalla_lsp.syntax.lexer import words
 
 IN_TEMPLATE = "it is in a template, where it may mean another function for each type"
 
-_HARMLESS_ATTRIBUTES = frozenset(
-    "abi_tag always_inline artificial cold const deprecated final flatten format hot leaf malloc "
-    "maybe_unused nodiscard noinline nonnull noreturn override pure returns_nonnull unused used "
-    "visibility warn_unused_result".split()
-)
 _WHERE = frozenset(
     "__func__ __FUNCTION__ __PRETTY_FUNCTION__ __builtin_LINE __builtin_COLUMN __builtin_FILE "
     "__builtin_FILE_NAME __builtin_FUNCTION __builtin_source_location".split()
 )
 _OWN_FRAME = re.compile(
-    r"(__builtin_)?(alloca\w*|return_address|frame_address|is_constant_evaluated|constant_p)"
+    r"(__builtin_)?(alloca(_with_align\w*|_uninitialized)?|return_address|frame_address|is_constant_evaluated|constant_p)"
     r"|_*(sig)?setjmp|vfork|co_(await|yield|return)|consteval|asm"
 )
 _OWN_TYPES = frozenset(
@@ -90,7 +85,7 @@ class Obstacles:
         if special := next(filter(_OWN_FRAME.fullmatch, expanded), None):
             return f"uses {special}, which depends on the function around it"
         for node in body.walk():
-            if node.kind in _OWN_TYPES and not _is_called_at_once(node):
+            if node.kind in _OWN_TYPES:
                 return "defines a lambda or a type, and a copy of that would be another type"
             if node.kind == kinds.VARIABLE and declarations.is_static(node.cursor):
                 return f"has the static variable {node.cursor.spelling}, which a copy would split"
@@ -118,7 +113,7 @@ def _of_declaration(callee: Function, definition: Cursor, body: Node) -> str | N
     head = Excerpt(body, definition.location.offset, body.span[0]).tokens
     if any(token.text == "..." for token in head) or signature.is_function_variadic():
         return "takes a variable number of arguments"
-    if marks := declarations.attributes(callee) - _HARMLESS_ATTRIBUTES:
+    if marks := declarations.attributes(callee) - declarations.HARMLESS_ATTRIBUTES:
         return f"has the attribute {min(marks)}, which its body would lose"
     if body.kind == kinds.TRY:
         return "has a function try block"
@@ -128,13 +123,6 @@ def _of_declaration(callee: Function, definition: Cursor, body: Node) -> str | N
     if any(token.kind == "directive" for token in written.tokens):
         return "has a preprocessor directive, so only one configuration could be checked"
     return None
-
-
-def _is_called_at_once(node: Node) -> bool:
-    """A lambda like those that inlining leaves, whose type nothing can see."""
-    user = next((outer for outer in node.ancestors() if outer.kind != kinds.IMPLICIT), node)
-    is_callee = user.kind == kinds.CALL and user.children[0].unwrapped() is node
-    return is_callee and node.text.startswith("[]") and user.cursor.spelling == "operator()"
 
 
 def _is_generic_lambda(node: Node) -> bool:

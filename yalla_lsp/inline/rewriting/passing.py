@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 from clang.cindex import Type
@@ -11,8 +11,8 @@ from yalla_lsp.flow import kinds
 from yalla_lsp.flow.frequency import is_short_circuit
 from yalla_lsp.flow.tree import Node
 from yalla_lsp.inline import types
-from yalla_lsp.inline.rewriting import expressions, lifetimes, shapes
-from yalla_lsp.inline.rewriting.call import Argument
+from yalla_lsp.inline.rewriting import expressions, gcc_warnings, lifetimes, shapes
+from yalla_lsp.inline.rewriting.call import Argument, Call
 from yalla_lsp.inline.rewriting.effects import Analysis, Effects
 from yalla_lsp.inline.rewriting.model import Shape
 from yalla_lsp.inline.rewriting.printer import Expression
@@ -69,7 +69,7 @@ def passed_object(speller: Speller, analysis: Analysis) -> Passed:
         code, effects = Code(written, shapes.Shaper().of(node)), analysis.of_operand(node)
         is_pointer = types.is_pointer(node.cursor.type)
         if not is_pointer and expressions.is_fixed_place(value):
-            is_steady = bool(uses)
+            is_steady = bool(uses) and not _would_be_unread(value, uses, call, analysis)
         else:
             is_named = is_pointer or expressions.is_place(value)
             is_steady = is_named and _may_move(value, effects, uses, speller, analysis)
@@ -81,7 +81,7 @@ def passed_object(speller: Speller, analysis: Analysis) -> Passed:
         node,
         None,
         object_name(call) if call.uses(None) else "",
-        f"{qualifier}{speller.type(owner)} {reference}",
+        f"{qualifier}{replace(speller, qualifies=True).type(owner)} {reference}",
         f"{qualifier}{types.identity(owner)} {reference}",
         Code(code.written.prefixed("*"), shapes.pointee(code.shape)) if is_pointer else code,
         effects,
@@ -115,16 +115,23 @@ def _substitute(
     if wanted.get_canonical().is_volatile_qualified() or types.is_rvalue_reference(declared):
         return None
     is_exact = types.bare_identity(value.cursor.type) == types.bare_identity(wanted)
+    is_exact = is_exact and analysis.variance.keeps_type(value, argument.parameter.cursor)
     is_alias = types.is_reference(declared) and is_exact and expressions.is_place(value)
     if is_alias and expressions.is_fixed_place(value):
-        return code if uses else None
+        return code if uses and not _would_be_unread(value, uses, speller.call, analysis) else None
     is_only_read = types.is_scalar(wanted) and all(map(expressions.is_read, uses))
+    is_only_read &= not any(_is_passed_on_conditionally(use, analysis) for use in uses)
     if not ((is_only_read or is_alias) and _may_move(value, effects, uses, speller, analysis)):
         return None
     if is_exact:
         return code
     # Otherwise a variable reads better than a cast at each use.
-    return code.cast(wanted, speller) if len(uses) < 2 and not types.is_pointer(wanted) else None
+    is_respelled = types.is_reference(declared) and analysis.variance.influences_on(
+        argument.parameter.cursor
+    )
+    if len(uses) > 1 or types.is_pointer(wanted) or is_respelled:
+        return None
+    return code.cast(wanted, speller)
 
 
 def _may_move(
@@ -135,6 +142,10 @@ def _may_move(
         return False
     if value.constant is not None and any(map(_is_guarded_operand, uses)):
         return False
+    if any(gcc_warnings.would_warn(value, use) for use in uses if use.kind != kinds.MEMBER):
+        return False
+    if value.constant is not None and any(map(gcc_warnings.is_condition, uses)):
+        return False  # `if (false)` would read as a mistake
     if value.kind in expressions.LITERALS:
         return True
     if value.kind in (kinds.NAME, kinds.THIS) or expressions.is_fixed_place(value):
@@ -142,6 +153,33 @@ def _may_move(
     if lifetimes.may_dangle(value):  # at the use, its temporaries would end sooner
         return False
     return len(uses) == 1 and not any(outer.kind in kinds.LOOPS for outer in uses[0].ancestors())
+
+
+def _is_passed_on_conditionally(use: Node, analysis: Analysis) -> bool:
+    """Under other flags, that function may take by reference what it now takes by value."""
+    user = expressions.with_conversions(use).parent or use
+    name = user.cursor.spelling if user.kind == kinds.CALL else ""
+    return analysis.variance.is_declared_conditionally(name)
+
+
+def _would_be_unread(value: Node, uses: list[Node], call: Call, analysis: Analysis) -> bool:
+    """Whether the caller's variable could draw a warning that it is set but not used."""
+    *_, variable = value.walk()
+    if variable.kind != kinds.NAME or not all(map(expressions.is_only_set, uses)):
+        return False
+    declaration, nodes = variable.referenced.declaration, list(call.caller.walk())
+    own = (n for n in nodes if n.kind in expressions.VARIABLES and n.raw.declaration == declaration)
+    if all(types.is_reference(node.cursor.type) for node in own):
+        return False
+    skipped = [
+        call.node.span,
+        *((c.start, c.end) for c in analysis.variance.doubtful_code(call.caller)),
+    ]
+    return all(
+        expressions.is_only_set(node) or any(start <= node.span[0] < end for start, end in skipped)
+        for node in nodes
+        if node.kind == kinds.NAME and node.referenced.declaration == declaration
+    )
 
 
 def _is_guarded_operand(use: Node) -> bool:

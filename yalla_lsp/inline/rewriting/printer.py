@@ -39,6 +39,10 @@ class Expression:
     def cast(self, type_: str) -> Expression:
         return Expression(f"static_cast<{_tidy(type_)}>({self.text})")
 
+    def choice(self, then: Expression, otherwise: Expression) -> Expression:
+        text = f"{self.operand} ? {then.operand} : {otherwise.operand}"
+        return Expression(text, is_postfix=False)
+
     def prefixed(self, operator: str) -> Expression:
         return Expression(operator + self.operand, is_postfix=False)
 
@@ -46,25 +50,22 @@ class Expression:
 @dataclass(frozen=True)
 class Variable:
     type: str
-    name: str  # empty for a parameter that has none
+    name: str
     value: Expression
+
+
+@dataclass(frozen=True)
+class Block:
+    parts: list[str]  # each starts a line
+    guarded: tuple[Expression, Block] | None = None  # an `if` that follows them
 
 
 @dataclass(frozen=True)
 class Statements:
     variables: list[Variable]
-    body: str
+    body: Block
     last: str  # a statement without its semicolon, or nothing
     has_braces: bool
-
-
-@dataclass(frozen=True)
-class Lambda:
-    captures_this: bool
-    parameters: list[Variable]
-    is_noexcept: bool
-    result: str
-    body: str
 
 
 class Printer:
@@ -76,27 +77,24 @@ class Printer:
 
     def statements(self, code: Statements) -> str:
         lines = [f"{_declared(v)} = {v.value.text};" for v in code.variables]
-        lines += _lines(code.body) + _lines(code.last and f"{code.last};")
+        lines += self._block(code.body) + _lines(code.last and f"{code.last};")
         return self._joined(self._braced(lines) if code.has_braces else lines)
 
     def statements_before(self, code: Statements) -> str:
         """For insertion at the start of a statement, which ends up on a line of its own."""
         return self.statements(code) + self._line_end + self._indent
 
-    def call(self, code: Lambda) -> str:
-        head = f"[{'this' * code.captures_this}]({', '.join(map(_declared, code.parameters))})"
-        head += " noexcept" * code.is_noexcept
-        head += "" if code.result == "void" else f" -> {_tidy(code.result)}"
-        if "\n" in code.body:
-            lines = self._braced(_lines(code.body))
-        else:
-            lines = [" ".join(["{", *_lines(code.body), "}"])]
-        arguments = ", ".join(parameter.value.text for parameter in code.parameters)
-        return f"{head} {self._joined(lines)}({self.with_line_ends(arguments)})"
-
     def with_line_ends(self, code: str) -> str:
         """The callee's file may end its lines otherwise."""
         return code.replace("\r\n", "\n").replace("\n", self._line_end)
+
+    def _block(self, block: Block) -> list[str]:
+        lines = [line for part in block.parts for line in _lines(part)]
+        if not block.guarded:
+            return lines
+        condition, inner = block.guarded
+        opening, *rest = self._braced(self._block(inner))
+        return [*lines, f"if ({condition.text}) {opening}", *rest]
 
     def _braced(self, lines: list[str]) -> list[str]:
         return ["{", *(line and self._step + line for line in lines), "}"] if lines else ["{}"]
@@ -118,7 +116,7 @@ def _declared(variable: Variable) -> str:
     if not type_.endswith((">", "*", "&")) and (slot := _DECLARATOR.search(type_)):
         gap = " " * (not slot[0].endswith(("*", "&")))
         return type_[: slot.end()] + gap + name + type_[slot.end() :]
-    return f"{type_} {name}".rstrip()
+    return f"{type_} {name}"
 
 
 def _tidy(type_: str) -> str:

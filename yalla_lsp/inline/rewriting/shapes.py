@@ -12,7 +12,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from itertools import zip_longest
 
-from clang.cindex import Cursor, CursorKind, LinkageKind, Type, conf
+from clang.cindex import Cursor, CursorKind, LinkageKind, conf
 
 from yalla_lsp.flow import kinds, native
 from yalla_lsp.flow.tree import Node
@@ -26,7 +26,6 @@ THIS = [Item(kinds.THIS, name="this")]
 _WORD = re.compile(r"[^][, ]+")
 _END = Item(-1)
 _CONVERTED = -2
-_INVOKED = -3
 _ADDRESS = Item(kinds.UNARY, "&")
 _POINTEE = Item(kinds.UNARY, "*")
 _REFERENCES = range(40, 51)
@@ -87,11 +86,6 @@ class Shaper:
             first = node.children[0]
             owner = first if expressions.is_overloaded_arrow(node) else expressions.object_of(first)
             return _tree(_declared(kind, cursor), [self.of(owner) if owner else self.this])
-        if kind == kinds.CALL and node.children:
-            called = node.children[0].unwrapped()
-            if called.kind == kinds.LAMBDA and cursor.spelling == "operator()":
-                parts = [c for c in called.children if c.kind in (kinds.PARAMETER, kinds.COMPOUND)]
-                return invoked(cursor.type, *map(self.of, parts + node.children[2:]))
         head = _declared(kind, cursor) if kind == kinds.CALL else Item(kind, node.operator)
         head = head._replace(type=types.bare_identity(cursor.type))
         return [head, *(item for child in node.children for item in self._of_child(child)), _END]
@@ -99,7 +93,7 @@ class Shaper:
     def _of_child(self, node: Node) -> Shape:
         if node.kind not in kinds.EXPRESSIONS or expressions.is_statement(node):
             return self.of(node)
-        return [Item(_CONVERTED, type=types.bare_identity(node.cursor.type)), *self.of(node)]
+        return converted(types.bare_identity(node.cursor.type), self.of(node))
 
     def _of_name(self, node: Node) -> Shape:
         declaration, cursor = node.referenced, node.cursor
@@ -128,13 +122,17 @@ def statement(kind: int, *parts: Shape) -> Shape:
     return _tree(Item(kind), parts)
 
 
+def operation(kind: int, operator: str, type_: str, *operands: Shape) -> Shape:
+    return _tree(Item(kind, operator, type_), operands)
+
+
+def converted(type_: str, operand: Shape) -> Shape:
+    """As an operation or a statement takes it."""
+    return [Item(_CONVERTED, type=type_), *operand]
+
+
 def cast(type_: str, operand: Shape) -> Shape:
     return _tree(Item(kinds.STATIC_CAST, type=type_), [operand])
-
-
-def invoked(result: Type, *parts: Shape) -> Shape:
-    """A lambda that is called where it stands: its parameters, its body, then the arguments."""
-    return _tree(Item(_INVOKED, type=types.bare_identity(result)), parts)
 
 
 def address(place: Shape) -> Shape:
@@ -166,9 +164,9 @@ def _is_transparent(node: Node) -> bool:
     if node.kind == kinds.NAME:  # a template's parameter holds its value
         return node.operands[0].written_span == node.written_span
     if node.kind == kinds.FUNCTIONAL_CAST:  # `T{a, b}` means what `{a, b}` does as a T
-        inner = node.operands[0].unwrapped()
+        inner = expressions.bare(node.operands[0])
         return inner.kind in _CONSTRUCTIONS and expressions.makes_object(inner)
-    return node.kind in (kinds.IMPLICIT, kinds.PARENTHESES) and len(node.children) == 1
+    return expressions.bare(node) is not node
 
 
 def _is_constant(node: Node) -> bool:

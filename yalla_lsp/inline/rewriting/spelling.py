@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Iterable, Mapping
+import re
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 
 from clang.cindex import Cursor, CursorKind, PrintingPolicy, Type, TypeKind
@@ -14,7 +15,7 @@ from yalla_lsp.inline import declarations
 from yalla_lsp.inline.rewriting.call import Call
 from yalla_lsp.inline.rewriting.expressions import VARIABLES, object_of
 from yalla_lsp.inline.rewriting.printer import Expression
-from yalla_lsp.inline.rewriting.tokens import Excerpt, as_written
+from yalla_lsp.inline.rewriting.tokens import Excerpt, as_written, tokens
 from yalla_lsp.rewrite.apply import apply_edits
 from yalla_lsp.rewrite.model import Edit
 from yalla_lsp.syntax.lexer import words
@@ -56,7 +57,7 @@ class Speller:
     receiver: Receiver | None = None
 
     def code(self, excerpt: Excerpt) -> str:
-        values = {**_template_arguments(self.call.callee.cursor), **self.values}
+        values = {**_template_arguments(self.call), **self.values}
         prefixes = self._prefixes(excerpt.node)
         pointees = {n.written_span[0] for n in excerpt.node.walk() if n.kind == kinds.UNARY}
         listed = excerpt.tokens
@@ -81,11 +82,19 @@ class Speller:
         return apply_edits(excerpt.text, edits)
 
     def type(self, type_: Type) -> str:
-        return (
-            _spelled(type_, self.call.callee.cursor)
-            if self.qualifies
-            else as_written(type_.spelling)
-        )
+        if not self.qualifies:
+            return as_written(type_.spelling)
+        spelled = _spelled(type_, self.call.callee.cursor)
+        home = re.escape("".join(f"{name}::" for name in self._home))
+        return re.sub(rf"(?<![\w:]){home}", "", spelled)
+
+    @property
+    def _home(self) -> list[str]:
+        """The namespaces around the caller, which need no mention there."""
+        around = declarations.scopes(self.call.caller.cursor)
+        return [
+            as_written(scope.spelling) for scope in around if scope.kind == CursorKind.NAMESPACE
+        ]
 
     def _prefixes(self, root: Node) -> dict[int, str]:
         prefixes = {}
@@ -96,7 +105,7 @@ class Speller:
             elif self.qualifies and node.kind in _NAMING and (named := node.cursor.referenced):
                 start = node.written_span[0]
                 is_written = node.source.text.startswith(as_written(named.spelling), start)
-                if is_written and (qualifier := _qualifier(named, hidden)):
+                if is_written and (qualifier := _qualifier(named, self._home, hidden)):
                     prefixes.setdefault(start, qualifier)
         return prefixes
 
@@ -119,9 +128,8 @@ def declared_names(nodes: Iterable[Node]) -> set[str]:
     }
 
 
-def fresh_names(call: Call, wanted: Iterable[str]) -> dict[str, str]:
-    """New names for those of `wanted` that the caller uses, for anything."""
-    used = {*words(call.caller.text), *declared_names(call.caller.walk())}
+def fresh_names(call: Call, wanted: Collection[str], used: set[str]) -> dict[str, str]:
+    """New names for those of `wanted` that are `used`."""
     taken = {*used, *wanted, *words(call.body.text)}
     renamed = {}
     for name in sorted(used.intersection(wanted)):
@@ -138,34 +146,35 @@ def object_name(call: Call) -> str:
     return next(name for n in itertools.count() if (name := "self" + "_" * n) not in taken)
 
 
-def _qualifier(named: Cursor, hidden: set[str]) -> str:
+def _qualifier(named: Cursor, home: list[str], hidden: set[str]) -> str:
     scopes = declarations.scopes(named)
     if named.kind == CursorKind.TEMPLATE_TYPE_PARAMETER or any(
         scope.kind.value in kinds.FUNCTIONS for scope in scopes
     ):
         return ""
-    names = [scope.displayname for scope in scopes if not scope.is_anonymous()]
-    is_hidden = as_written([*names, named.spelling][0]) in hidden
-    return as_written("::" * is_hidden + "".join(f"{name}::" for name in names))
+    names = [as_written(scope.displayname) for scope in scopes if not scope.is_anonymous()]
+    shared = max(count for count in range(len(names) + 1) if names[:count] == home[:count])
+    if [*names, as_written(named.spelling)][shared] not in hidden:
+        return "".join(f"{name}::" for name in names[shared:])
+    return "::" * (not shared) + "".join(f"{name}::" for name in names)
 
 
-def _template_arguments(function: Cursor) -> dict[str, Expression]:
+def _template_arguments(call: Call) -> dict[str, Expression]:
     """Types, integers and booleans. What this leaves out shows when the result is parsed."""
     found = {}
-    for instance in (*declarations.scopes(function), function):
-        template = instance.specialized_template
-        children = template.get_children() if template is not None else ()
-        parameters = [child for child in children if child.kind.name.startswith("TEMPLATE_")]
-        for index, parameter in enumerate(parameters[: instance.get_num_template_arguments()]):
-            if parameter.kind == CursorKind.TEMPLATE_TYPE_PARAMETER:
-                spelled = _spelled(instance.get_template_argument_type(index), function)
-                found[parameter.spelling] = Expression(spelled)
-            elif (kind := parameter.type.get_canonical().kind) == TypeKind.BOOL:
-                is_true = instance.get_template_argument_value(index)
-                found[parameter.spelling] = Expression("true" if is_true else "false")
-            elif (suffix := _SUFFIXES.get(kind)) is not None:
-                value = instance.get_template_argument_value(index)
-                found[parameter.spelling] = Expression(f"{value}{suffix}", value >= 0)
+    function, written = call.callee.cursor, {token.text for token in tokens(call.node.text)}
+    for instance, index, parameter in declarations.template_parameters(function):
+        if parameter.kind == CursorKind.TEMPLATE_TYPE_PARAMETER:
+            spelled = _spelled(instance.get_template_argument_type(index), function)
+            found[parameter.spelling] = Expression(spelled)
+            continue
+        kind = parameter.type.get_canonical().kind
+        if kind != TypeKind.BOOL and kind not in _SUFFIXES:
+            continue
+        value = instance.get_template_argument_value(index)
+        text = str(bool(value)).lower() if kind == TypeKind.BOOL else str(value)
+        if text in written:  # a value that was computed may be another under other flags
+            found[parameter.spelling] = Expression(text + _SUFFIXES.get(kind, ""))
     return found
 
 

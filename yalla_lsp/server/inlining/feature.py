@@ -11,7 +11,7 @@ from lsprotocol import types
 from yalla_lsp.errors import YallaError
 from yalla_lsp.inline import actions
 from yalla_lsp.inline.model import FilePlan, NotInlinableError, PlannedCall
-from yalla_lsp.rewrite.model import decoded
+from yalla_lsp.rewrite.model import Edit, decoded
 from yalla_lsp.server.inlining.plans import Plans, View
 from yalla_lsp.server.positions import Buffer
 from yalla_lsp.server.session import Session
@@ -20,6 +20,7 @@ from yalla_lsp.syntax.lexer import TOKEN
 INLINE_CALL = "yalla.inlineCall"
 TITLE = "Inline this call"
 
+_KIND = types.CodeActionKind.RefactorInline
 _MOST_IN_HOVER = 4
 _HINTS = {
     "no_body": "body in another file",
@@ -86,9 +87,7 @@ def _hints(
     missed = {}
     for call, (start, end) in calls:
         end += call.place.span[1] - call.place.name_span[1]
-        # Nothing can be done about a compiled library's functions.
-        is_compiled = call.is_library and call.code == "no_body"
-        if not (is_compiled or view.is_changed(start, end)):
+        if not view.is_changed(start, end):
             missed[end] = call
     return [
         types.InlayHint(
@@ -104,21 +103,32 @@ def _hints(
 def _offered(
     session: Session, plans: Plans, buffer: Buffer, parameters: types.CodeActionParams
 ) -> list[types.CodeAction]:
-    uri, selected = parameters.text_document.uri, parameters.range
+    """Offers only a rewrite that it has worked out. That takes parses, so the user must ask."""
+    uri, selected, context = parameters.text_document.uri, parameters.range, parameters.context
+    is_wanted = not context.only or any(_KIND.value.startswith(kind) for kind in context.only)
+    if not is_wanted or context.trigger_kind == types.CodeActionTriggerKind.Automatic:
+        return []
     candidates = _calls_in_line(plans.view(buffer, uri), buffer, selected.start.line)
     if not candidates:
         return []
     offset = _nearest(candidates, buffer.offset(selected.start))
     call = candidates[offset]
-    action = types.CodeAction(title=TITLE, kind=types.CodeActionKind.RefactorInline)
-    if call and call.obstacle and session.supports("text_document.code_action.disabled_support"):
-        action.disabled = types.CodeActionDisabled(reason=call.obstacle)
-    elif call and call.is_library:
-        return []
-    else:
+    if not (reason := (call and call.obstacle) or _refusal(session, uri, buffer, offset)):
         arguments = [uri, buffer.version, offset]
-        action.command = types.Command(title=TITLE, command=INLINE_CALL, arguments=arguments)
-    return [action]
+        command = types.Command(title=TITLE, command=INLINE_CALL, arguments=arguments)
+        return [types.CodeAction(title=TITLE, kind=_KIND, command=command)]
+    if not session.supports("text_document.code_action.disabled_support"):
+        return []
+    disabled = types.CodeActionDisabled(reason=reason)
+    return [types.CodeAction(title=TITLE, kind=_KIND, disabled=disabled)]
+
+
+def _refusal(session: Session, uri: str, buffer: Buffer, offset: int) -> str | None:
+    try:
+        _edits(session, uri, buffer, offset)
+    except NotInlinableError as refusal:
+        return str(refusal.args[0])
+    return None
 
 
 def _nearest(calls: dict[int, PlannedCall | None], cursor: int) -> int:
@@ -148,12 +158,15 @@ async def _inline(session: Session, uri: str, version: int, offset: int) -> None
     buffer = session.buffer(uri)
     if buffer.version != version:
         raise YallaError("the file changed in the meantime, so it was not edited; try again")
-    command = session.compile_command(uri)
-    edits = await asyncio.to_thread(
-        actions.inline_call, session.worker, command, buffer.text, offset
-    )
+    # Worked out again, as a header may have changed since the offer.
+    edits = await asyncio.to_thread(_edits, session, uri, buffer, offset)
+    await session.apply_edits(TITLE, uri, buffer, edits)
+
+
+def _edits(session: Session, uri: str, buffer: Buffer, offset: int) -> tuple[Edit, ...]:
+    edits = actions.inline_call(session.worker, session.compile_command(uri), buffer.text, offset)
     # A header in another encoding may lose a comment's accents, but never a string's.
     for token in TOKEN.finditer("".join(edit.replacement for edit in edits)):
         if "\ufffd" in decoded(token["literal"] or ""):
             raise NotInlinableError("the body has a literal that is not UTF-8")
-    await session.apply_edits(TITLE, uri, buffer, edits)
+    return edits
