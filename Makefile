@@ -34,6 +34,7 @@ benchmark: $(VENV)/installed
 
 benchmark-server: $(VENV)/installed
 	$(BIN)/python -m benchmarks.server
+	$(BIN)/python -m benchmarks.server_before
 
 $(BIN)/pip:
 	$(PYTHON) -m venv --upgrade-deps $(VENV)

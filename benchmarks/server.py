@@ -29,6 +29,7 @@ INCLUDE_FOLDERS = [
     "/usr/src/googletest/googletest",
     HERE.parent / "examples/bobox/stand_in",
 ]
+FLAGS = ["g++", "-std=c++17", "-O2", *(f"-I{folder}" for folder in INCLUDE_FOLDERS), "-c"]
 AUTOMATIC = 2  # as an editor asks for code actions whenever the cursor moves
 EDITS = 7
 LAUNCHES = 7
@@ -144,9 +145,8 @@ def main():
     options = parser.parse_args()
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed server has its bytecode
     files = {name: Path(path) for name, path in FILES.items() if re.search(options.only, name)}
-    flags = ["g++", "-std=c++17", "-O2", *(f"-I{folder}" for folder in INCLUDE_FOLDERS), "-c"]
     entries = [
-        {"directory": str(path.parent), "file": str(path), "arguments": [*flags, str(path)]}
+        {"directory": str(path.parent), "file": str(path), "arguments": [*FLAGS, str(path)]}
         for path in files.values()
     ]
     with tempfile.TemporaryDirectory() as build:

@@ -24,8 +24,13 @@ class Client:
         process = await asyncio.create_subprocess_exec(*command, stdin=pipe, stdout=pipe)
         client = cls(process)
         try:
-            diagnostics = {"publishDiagnostics": {"versionSupport": True}}
-            await client.request("initialize", capabilities={"textDocument": diagnostics})
+            documents = {
+                "publishDiagnostics": {"versionSupport": True},
+                "hover": {"contentFormat": ["markdown"]},
+                "codeAction": {"codeActionLiteralSupport": {"codeActionKind": {"valueSet": []}}},
+            }
+            capabilities = {"textDocument": documents, "experimental": {"yalla": ["status"]}}
+            await client.request("initialize", capabilities=capabilities)
             client.notify("initialized")
             yield client
             await client.request("shutdown")
@@ -53,6 +58,10 @@ class Client:
             self.notify("textDocument/didOpen", textDocument=document)
         return self._awaited[uri, version]
 
+    async def status(self, uri, kind):
+        """The text of the first status of this kind that the document has."""
+        return (await self._awaited[uri, kind])["params"]["detail"]
+
     def megabytes(self):
         """The proportional set size of the server and its children."""
         pids = [self._process.pid]
@@ -74,6 +83,8 @@ class Client:
                 key = message["id"]
             elif message["method"] == "textDocument/publishDiagnostics":
                 key = message["params"]["uri"], message["params"].get("version")
+            elif message["method"] == "yalla/status":
+                key = message["params"]["uri"], message["params"]["kind"]
             else:
                 continue
             if not self._awaited[key].done():

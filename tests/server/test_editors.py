@@ -79,8 +79,7 @@ def test_vscode(gcc_project):
     code_server, chromium, *_ = (
         shutil.which(require(name)) for name in ("code-server", "chromium", "npm", "clangd-19")
     )
-    fit = REPOSITORY / "examples/eigen/fit.cpp"
-    originals = lay_out(gcc_project, fit, require("/usr/include/eigen3"))
+    originals = lay_out(gcc_project, FIXTURES / "parabola.cpp", require("/usr/include/eigen3"))
     gcc_project.write("probe", '#!/bin/sh\ntouch "$0.ran"\n')
     (probe := gcc_project.root / "probe").chmod(0o755)
     gcc_project.write(".vscode/settings.json", json.dumps({"yalla.serverPath": str(probe)}))
@@ -92,10 +91,10 @@ def test_vscode(gcc_project):
     scratch = gcc_project.root.parent / "vscode"
     script = EDITORS / "vscode/test/dist/session.js"
     arguments = ["node", script, scratch, gcc_project.root, chromium, sys.executable]
-    subprocess.run(arguments, env={**os.environ, "PATH": path}, check=True)
+    subprocess.run(arguments, env={**os.environ, "PATH": path, "PYTHONPATH": ""}, check=True)
 
     assert not (gcc_project.root / "probe.ran").exists()
-    gcc_project.edit(" // edited", "")
+    gcc_project.edit(' std::printf("edited %d", 2);', "")
     check_texts(gcc_project, originals, "#include <Eigen/Dense>")
     build = ["cmake", "--build", "build", "--target", "main.cpp.o"]
     assert "yalla-cc: substituted" in gcc_project.run(*build, YALLA_VERBOSE="1").stderr

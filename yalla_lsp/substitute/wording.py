@@ -45,9 +45,7 @@ def describe(state: FileState) -> list[str]:
         case Kind.IN_SOURCE_STALE:
             return ["substituted in the source, but stale: run `yalla substitute --in-source`"]
     if state.last:
-        lines = [_last_build(state, state.last)]
-        is_news = state.outlook.readiness is not Readiness.READY or state.kind is not Kind.FAST
-        return [*lines, f"now {_next_build(state)}"] if is_news else lines
+        return [_last_build(state, state.last), *_after_last_build(state, state.last)]
     if line := state.line_to_use_launcher:
         advice = f"the build does not go through yalla-cc, so it is no faster. Use: {line}"
         return [_next_build(state), advice]
@@ -86,14 +84,18 @@ def _last_build(state: FileState, last: Record) -> str:
     return f"{text}, as {last.reason}" if state.kind is Kind.SLOW and last.reason else text
 
 
+def _after_last_build(state: FileState, last: Record) -> list[str]:
+    readiness, reason = state.outlook.readiness, state.outlook.reason
+    if readiness is Readiness.READY:
+        return ["the next one can be fast"] if state.kind is Kind.SLOW else []
+    if readiness is Readiness.PENDING:
+        return ["a lightweight header is being generated for the next one"]
+    return [f"now {_next_build(state)}"] if reason and reason != last.reason else []
+
+
 def _next_build(state: FileState) -> str:
     readiness, reason = state.outlook.readiness, state.outlook.reason
     if readiness is Readiness.READY:
-        before = state.seconds_before and not state.last
-        plainly = f"; {duration(state.seconds_before or 0)} before" if before else ""
+        plainly = f"; {duration(state.seconds_before)} before" if state.seconds_before else ""
         return f"{readiness}: ready for the next build{plainly}"
-    if state.last and reason == state.last.reason:
-        reason = ""
-    elif readiness is Readiness.MISSING:
-        reason = reason or "that starts once the file is edited and built"
-    return f"{readiness}: {reason}" if reason else str(readiness)
+    return f"{readiness}: {reason or 'that starts once the file is edited and built'}"

@@ -40,6 +40,7 @@ async function installAndSetUp(code: Workbench): Promise<void> {
   await code.screenshot("not set up");
   await code.click(BUTTON, "Set the project up (runs CMake)");
   await code.see(STATUS, "yalla: not built yet");
+  await code.see(`${LENS} a`, /^Substitute$/);
   await code.screenshot("set up");
   await code.click(BUTTON, /^OK$/);
 }
@@ -56,6 +57,8 @@ async function buildFastThenSlow(code: Workbench): Promise<void> {
   await code.click(`${LENS} a`, /^Build$/);
   await code.click(STATUS, /yalla: slow build, \d/);
   await code.see(".notification-toast", /The last build was slow: .*\(plain\), as /);
+  await code.command("View: Toggle Panel Visibility");
+  await code.click(".view-line", /cstdio/); // or the status bar keeps the focus, and its tooltip
   await code.screenshot("slow");
   await code.command("Notifications: Clear All Notifications");
 }
@@ -63,11 +66,11 @@ async function buildFastThenSlow(code: Workbench): Promise<void> {
 async function cancelAnInstallAndBuildAgain(code: Workbench): Promise<void> {
   await code.command("yalla: Install the Server");
   await code.click(BUTTON, /^Cancel$/);
-  await code.see(LENS, /Lightweight\sheader/); // generated again, in the background
-  await code.click(".view-line", /curvature/);
+  await code.click(".view-line", /printf/);
   await code.page.keyboard.press("End");
-  await code.page.keyboard.type(" // edited");
+  await code.page.keyboard.type(' std::printf("edited %d", 2);');
   await code.saveOnceShowing(/edited/);
+  await code.see(LENS, /Lightweight\sheader/);
   await code.click(`${LENS} a`, /^Build$/);
   await code.see(LENS, /was\sfast.*against.*before/);
   await code.screenshot("fast");
@@ -149,6 +152,10 @@ const setup = {
     "yalla.pythonPath": python,
     "yalla.serverPath": path.join(project, "probe"),
     "terminal.integrated.gpuAcceleration": "off",
+    "editor.autoClosingBrackets": "never",
+    "editor.autoClosingQuotes": "never",
+    "editor.quickSuggestions": { other: "off" },
+    "editor.suggestOnTriggerCharacters": false,
     "editor.minimap.enabled": false,
     "explorer.autoReveal": false,
     "workbench.colorTheme": "Default Dark Modern",

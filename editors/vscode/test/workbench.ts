@@ -116,6 +116,7 @@ export class Workbench {
 
   async click(selector: string, text: string | RegExp): Promise<void> {
     await (await this.see(selector, text)).click();
+    await this.page.mouse.move(0, 0); // or a tooltip may cover the next thing to click
   }
 
   async open(name: string): Promise<void> {

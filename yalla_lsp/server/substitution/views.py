@@ -169,7 +169,7 @@ def _of_state(state: FileState, opened: Path) -> View:
 def _without_command(path: Path, build_directory: Path | None, why: str) -> View:
     project = find_project(path.parent, build_directory)
     if project and not database.all_commands(path.parent, build_directory):
-        line = "set the project up, to see what its includes cost and to recompile faster"
+        line = "this project is not set up for fast builds"
         view = _simple(EditorKind.NOT_SET_UP, line)
         return replace(view, system_to_set_up=project.system.SYSTEM)
     # The rest of the message is advice for the command line.
