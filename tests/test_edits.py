@@ -3,10 +3,10 @@
 import random
 
 import pytest
+from yalla_lsp.substitute.generate import generate
 
 from tests.harness import FIXTURES, Project
 from yalla_lsp.project.database import find_command
-from yalla_lsp.substitute.generate import generate
 
 FAST, SPLICED, ANY = "substituted", "real headers", ""
 

@@ -5,7 +5,7 @@ from lsprotocol import types
 
 from tests.editor import Editor, eventually, until
 from tests.harness import FIXTURES
-from yalla_lsp.substitute import cache
+from yalla_lsp.substitute.store import cache
 
 INCLUDE = "/* \U0001f600 */ #include <shapes.hpp>"
 

@@ -2,7 +2,7 @@
 
 import os
 
-from yalla_lsp.substitute.flags import is_switched_on
+from yalla_lsp.substitute.compiler.flags import is_switched_on
 
 
 def explain(message: str) -> None:

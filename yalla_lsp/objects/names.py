@@ -1,48 +1,91 @@
-"""Symbol names, as binutils reads them."""
+"""What a symbol's name tells, read straight from the Itanium mangling.
+
+Each question errs in one direction, which its docstring gives.
+"""
 
 from __future__ import annotations
 
-import os
 import re
-from collections.abc import Iterable
 
-from yalla_lsp.project.toolchain import run
+from yalla_lsp.objects import elf
 
-
-def demangle(symbols: Iterable[str]) -> dict[str, str]:
-    """Each symbol's C++ spelling. One that is not mangled, or too odd to read, maps to itself."""
-    listed = list(symbols)
-    lines = "".join(f"{symbol}\n" for symbol in listed).encode("latin-1")
-    spelled = run(["c++filt", "--no-recurse-limit"], stdin=lines).stdout.decode("latin-1")
-    return dict(zip(listed, spelled.split("\n"), strict=False))
-
-
-def without_return_type(spelled: str) -> str:
-    """A function template's demangled name starts with one; no other function's does."""
-    head = spelled[: opening_bracket(spelled[: spelled.rfind(")") + 1], "()")]
-    if not head.endswith(">") or re.search(r"operator(?:>>?|->|<=>)$", head):
-        return spelled
-    name_end = opening_bracket(head, "<>")
-    depth = 0
-    for position in reversed(range(len(re.sub(r"\boperator\b[^:]*$", "", head[:name_end])))):
-        depth += (head[position] in ">)") - (head[position] in "<(")
-        if depth == 0 and head[position] == " ":
-            return spelled[position + 1 :]
-    return spelled
+_STARTUP = (
+    "_GLOBAL__",
+    "_Z41__static_init",
+    "__cxx_global_var_init",
+    "__tls_init",
+    "_sub_I_",
+    "_sub_D_",
+    "asan.module_",
+    "tsan.module_",
+)
+_SHARED_BY_ALL_THREAD_LOCALS = ("__tls_init", "__tls_guard")
+_UNNAMED_TYPES = ("$_", "._anon_", "Ul", "Ut")
 
 
-def opening_bracket(text: str, brackets: str) -> int:
-    """Where the bracket that `text` ends with was opened."""
-    depth = 0
-    for position in reversed(range(len(text))):
-        depth += (text[position] == brackets[1]) - (text[position] == brackets[0])
-        if depth == 0:
-            return position
-    return 0
+def is_entity(symbol: elf.Symbol) -> bool:
+    """A function or a variable, and not a label or a mark of the assembler's."""
+    if symbol.binding != elf.STB_LOCAL:
+        return True
+    return symbol.type in (elf.STT_FUNC, elf.STT_OBJECT, elf.STT_TLS) and symbol.name[:2] != ".L"
 
 
-def exported_by(shared_library: str) -> set[str]:
-    if not os.path.isfile(shared_library):
-        return set()
-    listing = run(["nm", "--dynamic", "--defined-only", "--portability", shared_library]).stdout
-    return {line.split()[0].partition("@")[0] for line in listing.decode("latin-1").splitlines()}
+def is_startup(name: str) -> bool:
+    """A function that the compiler makes to initialize variables."""
+    return name.startswith(_STARTUP)
+
+
+def is_stable(symbol: elf.Symbol) -> bool:
+    """Whether the name means the same in any compile of the file. Those it numbers do not."""
+    name = symbol.name
+    if symbol.binding != elf.STB_LOCAL or name in _SHARED_BY_ALL_THREAD_LOCALS:
+        return True
+    if "." in name or is_startup(name):
+        return False
+    if name.startswith("_Z"):
+        return not any(marker in name for marker in _UNNAMED_TYPES) or not _has_unnamed_type(name)
+    return not name.startswith("__")
+
+
+def stem(name: str) -> str:
+    """The function that an optimizer's clone or part was made from."""
+    return re.split(r"\.(?!_anon_)", name)[0] if "." in name else name
+
+
+def unnumbered(name: str) -> str:
+    return re.sub(r"\d+", "", name)
+
+
+def mention(identifier: str) -> str:
+    """The text that a mangled name holds if it involves that identifier."""
+    return f"{len(identifier)}{identifier}"
+
+
+def path(name: str) -> list[str] | None:
+    """The scopes and the name of a function or variable; None if it belongs to a template.
+
+    A constructor, a destructor or an operator ends the path with "".
+    """
+    if not name.startswith("_Z"):
+        return [name]
+    start = re.match(r"_Z(N[rVKRO]*)?(?:St)?", name)
+    assert start
+    position, parts = start.end(), []
+    while found := re.compile(r"(L|B)?(\d+)").match(name, position):
+        position = found.end() + int(found[2])
+        parts += [] if found[1] == "B" else [name[found.end() : position]]
+        if not start[1] and name[position : position + 1] != "B":
+            return None if name.startswith("I", position) else parts
+    if name.startswith("E", position):
+        return parts
+    special = re.compile(r"(?:[CD]\d|(?!cv)[a-z][a-zA-Z])(?!I)|cv").match(name, position)
+    return [*parts, ""] if special else None
+
+
+def _has_unnamed_type(name: str) -> bool:
+    return bool(re.search(r"\$_|\._anon_|Ul.*E\d*_|Ut\d*_", name))
+
+
+def is_closed_class(name: str) -> bool:
+    """The vtable of a class in an unnamed namespace, all of whose subclasses an optimizer sees."""
+    return name.startswith("_ZTVN") and "_GLOBAL__N_" in name.partition("I")[0] + name[:64]

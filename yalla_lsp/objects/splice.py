@@ -1,305 +1,311 @@
-"""Put newly compiled functions into an object compiled earlier from the same file.
+"""Write the atoms that a `Selection` chose as one object, with nothing left of the others.
 
-`ld -r` cannot do this: it has no way to join two objects' `static` names. The base
-keeps its variables and its static initialization, so they exist once and run in their
-own order. Replaced code stays in the output, with nothing left that refers to it.
+The base is edited in place, so the work follows the size of the edit. Its sections and its
+local symbols keep their numbers: a dead section becomes inactive, and a dead local symbol
+points into the grave, a section that linkers discard.
 """
 
 from __future__ import annotations
 
-from yalla_lsp.objects import elf
-from yalla_lsp.objects.elf import ObjectFile, Section, Symbol
-from yalla_lsp.objects.references import local_functions, references
+from array import array
+
+from yalla_lsp.objects import atoms, elf, frames
+from yalla_lsp.objects.elf import SECTION, SYMBOL, Section, UnsupportedObjectError
+from yalla_lsp.objects.selection import Selection
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Collection, Iterable
     from typing import TypedDict
 
     class BaseIndex(TypedDict):
-        """What splicing needs of the base, worked out once so that it is never parsed again."""
+        header: tuple[object, ...]
+        sections: bytes
+        section_names: bytes
+        symbols: bytes
+        symbol_names: bytes
+        first_global: int
+        tables: tuple[int, int, int, int]  # symbols, their names, section names, the grave
+        special: dict[str, int]  # the sections that are not atoms, by name
+        code_relocations: tuple[int, int]  # one stretch of the image
+        global_words: list[int]  # the other 32-bit words of it that hold a global symbol
+        by_name: dict[str, int]  # symbols whose names are stable
+        numbered: dict[int, str]  # atoms whose names are not
+        symbols_in: dict[int, list[int]]
+        targets: dict[int, tuple[int, ...]]
+        imports: dict[int, set[int]]
+        relocation_section: dict[int, int]
+        group_of: dict[int, int]
+        members: dict[int, list[int]]
+        roots: set[int]
+        startup: set[int]
+        started: dict[str, int]  # the variables that start-up code refers to
+        frames: list[frames.Record]
+        literals: dict[int, set[tuple[int, int]]]
+        debug: bytes  # a marshalled `DebugIndex`, if there is debug information
 
-        symbols: dict[str, int]
-        addressed: dict[str, int]  # local functions whose address is in use
-        groups: dict[str, int]  # signature -> offset of the group's flags
-        global_references: bytes  # positions of the words that hold a global symbol's index
-        local_references: dict[str, list[int]]  # the same, for each replaceable local function
-        tables: tuple[int, int, int]  # section indexes: symbols, their names, section names
 
-
-# The base's own already do these jobs.
-_EMPTIED = (".init_array", ".fini_array", ".preinit_array", ".ctors", ".dtors", "asan_globals")
-_OMITTED = (".note.gnu.property", ".note.GNU-stack", ".comment", ".llvm_addrsig")
-_MERGED_BY_LINKER = (".rodata.str", ".rodata.cst")
-# Sections of any other name may be tables that the program walks, where a copy would show.
-_ORDINARY = (".text", ".data", ".bss", ".rodata", ".tdata", ".tbss", ".eh_frame", ".gcc_except")
-
-
-class SpliceError(ValueError):
-    """The two objects do not fit together."""
-
-
-def index_base(
-    base: ObjectFile, preserved: Collection[str], replaceable: Collection[str]
-) -> BaseIndex:
-    """A local function that is not `preserved` may have been reshaped to suit its callers."""
-    first_global = base.sections[base.symbols_index].info
-    global_references: list[int] = []
-    groups = {}
-    for number, section in enumerate(base.sections):
-        if section.type == elf.SHT_GROUP:
-            groups[base.symbols[section.info].name] = section.offset
-            if section.info >= first_global:
-                header = base.table_offset + number * elf.SECTION.size
-                global_references.append((header + elf.SH_INFO_OFFSET) // 4)
-        elif section.type == elf.SHT_RELA:
-            global_references += (
-                p for p in section.symbol_words() if base.words[p] >= first_global
-            )
-    functions = local_functions(base)
-    local_references: dict[str, list[int]] = {}
-    addressed = set()
-    for reference in references(base):
-        name = functions.get(reference.target, "")
-        if name in replaceable:
-            local_references.setdefault(name, []).append(reference.position)
-        if name and reference.is_address:
-            addressed.add(name)
-    return {
-        "symbols": {
-            s.name: number
-            for number, s in enumerate(base.symbols)
-            if s.binding or s.is_variable or s.name in preserved
-        },
-        "addressed": {s.name: n for n, s in enumerate(base.symbols) if s.name in addressed},
-        "groups": groups,
-        "global_references": b"".join(p.to_bytes(4, "little") for p in global_references),
-        "local_references": local_references,
-        "tables": (base.symbols_index, base.strings_index, base.names_index),
-    }
+_INFO_WORD = 11  # of a section header
+_EXECUTABLE_STACK = ".note.GNU-stack"
 
 
 class Splice:
-    """One join of a base and a patch. Symbols named in `stale` take the patch's definition."""
+    def __init__(self, image: bytearray, selection: Selection) -> None:
+        self._selection = selection
+        self._base, self._fresh = base, _ = selection.base, selection.fresh
+        self._image = image
+        self._sections = bytearray(base["sections"])
+        self._section_names = bytearray(base["section_names"])
+        self._symbols = bytearray(base["symbols"])
+        self._symbol_names = bytearray(base["symbol_names"])
+        self._grave = base["tables"][3]
+        self.dead = base["targets"].keys() - selection.live
+        """The atoms of the base that are dropped."""
+        self.dead_literals = self._erase_literals()
 
-    def __init__(
-        self, base: bytearray, index: BaseIndex, patch: ObjectFile, stale: Collection[str]
-    ) -> None:
-        base += bytes(-len(base) % 8)
-        self.base, self.index, self.patch, self.stale = base, index, patch, stale
-        self.header = list(elf.HEADER.unpack_from(base))
-        self.symbol_table = self._base_section(index["tables"][0])
-        self.new_locals: list[Symbol] = []
-        self.new_globals: list[Symbol] = []
-        kept = [n for n, section in enumerate(patch.sections) if n and not _is_omitted(section)]
-        self.section_numbers = {old: new for new, old in enumerate(kept, self.header[elf.E_SHNUM])}
-        if self.header[elf.E_SHNUM] + len(kept) >= elf.SHN_LORESERVE:
-            raise SpliceError("the object has too many sections")
+    def section(self, name: str) -> memoryview:
+        """The bytes of a section of the base that is no atom, to edit before `finish`."""
+        section = self._selection.section(self._base["special"].get(name, 0))
+        return memoryview(self._image)[section.offset : section.offset + section.size]
 
-    def weaken(self, names: Iterable[str]) -> None:
-        """Let the link succeed without these undefined symbols of the base."""
-        for name in names:
-            symbol = self._base_symbol(self.index["symbols"][name])
-            if symbol.visibility or symbol.type == elf.STT_TLS:
-                raise SpliceError(
-                    f"{name} is no longer used, and a weak reference to it may not link"
-                )
-            symbol.binding = elf.STB_WEAK
-            self._set_base_symbol(self.index["symbols"][name], symbol)
+    def finish(self) -> list[bytes | bytearray]:
+        self._numbers = self._number_fresh_sections()
+        symbols, first_global, renumbered, of_code, of_debug = self._join_symbols()
+        self._renumber_base(renumbered)
+        self._tail: list[bytes | bytearray] = []
+        self._size = len(self._image)
+        for number in self._numbers:
+            self._copy(number, of_code, of_debug)
+        self._join_frames(of_code)
+        self._erase_sections()
+        symbol_table, strings, section_names, _ = self._base["tables"]
+        self._replace(symbol_table, symbols, info=first_global)
+        self._replace(strings, self._symbol_names)
+        self._replace(section_names, self._section_names)
+        header = list(self._base["header"])
+        header[elf.E_SHOFF] = self._append(self._sections)
+        header[elf.E_SHNUM] = len(self._sections) // SECTION.size
+        header[elf.E_SHSTRNDX] = section_names
+        self._image[: elf.HEADER.size] = elf.HEADER.pack(*header)
+        return [self._image, *self._tail]
 
-    def join(self) -> list[bytes | bytearray]:
-        """The parts of the joined object, in file order."""
-        winners = self._settle_groups()
-        self._share_variables()
-        addresses = self._shared_addresses()
-        numbers = self._merge_symbols(winners)
-        self._renumber_base(numbers)
-        moved = self._move_sections(numbers)
-        for position, number in addresses.items():
-            self.patch.words[position] = number
-        return self._assemble(moved)
+    def _erase_literals(self) -> list[bytes]:
+        literals = self._base["literals"]
+        doomed = set().union(*(literals[atom] for atom in self.dead & literals.keys()))
+        if doomed:
+            doomed.difference_update(*(literals[atom] for atom in literals.keys() - self.dead))
+        erased = [bytes(self._image[start:end]) for start, end in doomed]
+        for start, end in doomed:
+            self._image[start:end] = bytes(end - start)
+        return erased
 
-    def _settle_groups(self) -> set[int]:
-        """Leave one COMDAT group per signature; return the patch's sections that replace."""
-        patch = self.patch
-        winners = {s.section for s in patch.symbols if s.is_defined and s.name in self.stale}
-        for group in patch.sections:
-            if group.type != elf.SHT_GROUP:
-                continue
-            members = patch.group_members(group)
-            if wins := not winners.isdisjoint(members):
-                winners.update(members)
-            signature = patch.symbols[group.info].name
-            if signature in self.index["groups"]:
-                loser, flags = (
-                    (self.base, self.index["groups"][signature])
-                    if wins
-                    else (patch.data, group.offset)
-                )
-                loser[flags] = 0
-        return winners
+    def _number_fresh_sections(self) -> dict[int, int]:
+        fresh, selection = self._fresh, self._selection
+        special = self._base["special"]
+        kept = {atom - selection.offset for atom in selection.live if atom > selection.offset}
+        for number, role in enumerate(fresh.roles):
+            section = fresh.file.sections[number]
+            if role == atoms.DEBUG:
+                kept.add(number)
+            elif role == atoms.REMARK and section.name == _EXECUTABLE_STACK:
+                if section.flags != selection.section(special.get(section.name, 0)).flags:
+                    raise UnsupportedObjectError("the edit asks for an executable stack")
+        if ".eh_frame" in special:
+            kept.discard(fresh.frames_section)
+        kept |= {fresh.group_of[atom] for atom in kept & fresh.group_of.keys()}
+        relocations = fresh.file.relocation_section
+        kept |= {relocations[number] for number in kept & relocations.keys()}
+        if selection.offset + len(kept) >= elf.SHN_LORESERVE:
+            raise UnsupportedObjectError(f"the object has over {elf.SHN_LORESERVE} sections")
+        return {number: selection.offset + index for index, number in enumerate(sorted(kept))}
 
-    def _share_variables(self) -> None:
-        """Point the patch's `static` variables at the base's."""
-        self.shared_sections: dict[int, tuple[int, int]] = {}
-        for symbol in self.patch.symbols:
-            is_named_by_source = "." not in symbol.name and symbol.name in self.index["symbols"]
-            if symbol.binding or not symbol.is_variable or not is_named_by_source:
-                continue
-            is_merged = self.patch.sections[symbol.section].name.startswith(_MERGED_BY_LINKER)
-            if symbol.name in self.stale or is_merged:
-                continue
-            original = self._base_symbol(self.index["symbols"][symbol.name])
-            if (
-                original.size != symbol.size
-                or symbol.value
-                or symbol.section in self.shared_sections
-            ):
-                raise SpliceError(f"cannot share the variable {symbol.name}")
-            self.shared_sections[symbol.section] = (original.section, original.value)
+    def _destination(self, atom: int) -> int:
+        """The section of the output in which code finds an atom of either object."""
+        selection = self._selection
+        atom = selection.replaced.get(atom, atom)
+        if atom >= selection.offset:
+            return self._numbers.get(atom - selection.offset, self._grave)
+        return atom if atom in selection.live else self._grave
 
-    def _shared_addresses(self) -> dict[int, int]:
-        """A `static` function that both objects hold must still have one address: the base's.
+    def _join_symbols(self) -> tuple[bytes, int, list[int], list[int], list[int]]:
+        """The table and its first global; the new numbers of the base's symbols; and those of
+        the fresh ones, for code and for debug information."""
+        first_global = self._base["first_global"]
+        removed = self._remove_base_symbols()
+        added: tuple[list[bytes], list[bytes]] = ([], [])  # locals and globals
+        # Until the tables are joined, a place is a list (0 or 1, or 2 for the base) and an index.
+        places = [self._place(n, added, removed) for n in range(1, len(self._fresh.file.symbols))]
 
-        Calls stay with the patch's copy, which its compiler may have reshaped to suit them.
-        """
-        originals = {
-            section: self.index["addressed"][name]
-            for section, name in local_functions(self.patch).items()
-            if name in self.index["addressed"] and name not in self.stale
-        }
-        found = references(self.patch) if originals else ()
-        return {
-            r.position: originals[r.target] for r in found if r.is_address and r.target in originals
-        }
+        renumbered = list(range(first_global))
+        pieces = [self._symbols[: first_global * SYMBOL.size], *added[0]]
+        count = new_first_global = first_global + len(added[0])
+        copied = first_global
+        for number in [
+            *sorted(n for n in removed if n >= first_global),
+            len(self._symbols) // SYMBOL.size,
+        ]:
+            pieces.append(self._symbols[copied * SYMBOL.size : number * SYMBOL.size])
+            renumbered += [*range(count, count + number - copied), 0]
+            count, copied = count + number - copied, number + 1
+        for number in removed:
+            self._erase_name(self._symbol_names, self._selection.symbol(number).name_offset)
 
-    def _merge_symbols(self, winners: set[int]) -> list[int]:
-        """Enter the patch's symbols; return the new index of each."""
-        first_global = self.symbol_table.info
-        added_locals = self.patch.sections[self.patch.symbols_index].info - 1
-        after_base = self.symbol_table.size // elf.SYMBOL.size + added_locals
-        strings_size = self._base_section(self.index["tables"][1]).size
-        numbers = [0]
-        for symbol in self.patch.symbols[1:]:
-            wins = symbol.section in winners
-            symbol.name_offset += strings_size if symbol.name_offset else 0
-            self._move_symbol(symbol)
-            known = self.index["symbols"].get(symbol.name)
-            if symbol.binding == elf.STB_LOCAL:
-                numbers.append(first_global + len(self.new_locals))
-                self.new_locals.append(symbol)
-            elif known is None:
-                numbers.append(after_base + len(self.new_globals))
-                self.new_globals.append(symbol)
-            elif known < first_global:
-                if symbol.is_defined:
-                    raise SpliceError(f"{symbol.name} changed its linkage")
-                numbers.append(known)
-            else:
-                numbers.append(known + added_locals)
-                if wins or not self._base_symbol(known).is_defined:
-                    self._set_base_symbol(known, symbol)
-        return numbers
+        def final(table: int, index: int) -> int:
+            return renumbered[index] if table == 2 else index + (count if table else first_global)
 
-    def _move_symbol(self, symbol: Symbol) -> None:
-        if symbol.section in self.shared_sections:
-            symbol.section, offset = self.shared_sections[symbol.section]
-            symbol.value += offset
-            if symbol.type == elf.STT_SECTION and offset:
-                symbol.type = 0
-        elif 0 < symbol.section < elf.SHN_LORESERVE:
-            if symbol.section not in self.section_numbers:
-                symbol.type = 0
-            symbol.section = self.section_numbers.get(symbol.section, _ABSOLUTE)
+        of_code = [0, *(final(*code) for code, _ in places)]
+        of_debug = [0, *(final(*debug) for _, debug in places)]
+        return b"".join([*pieces, *added[1]]), new_first_global, renumbered, of_code, of_debug
 
-    def _renumber_base(self, numbers: list[int]) -> None:
-        shift = len(self.new_locals)
-        with memoryview(self.base).cast("I") as words:
-            for position in memoryview(self.index["global_references"]).cast("I"):
-                words[position] += shift
-            for symbol, number in zip(self.patch.symbols, numbers, strict=True):
-                if symbol.is_defined and symbol.name in self.stale:
-                    for position in self.index["local_references"].get(symbol.name, ()):
-                        words[position] = number
+    def _remove_base_symbols(self) -> set[int]:
+        """Local ones are overwritten here. A fresh symbol may yet take the place of any."""
+        base, selection = self._base, self._selection
+        removed = set(base["symbols_in"].get(0, ())) - selection.imports - {0}
+        removed -= {base["by_name"].get("_GLOBAL_OFFSET_TABLE_", 0)}
+        groups = {base["group_of"][atom] for atom in self.dead & base["group_of"].keys()}
+        for atom in self.dead | groups:
+            is_first = True
+            for number in base["symbols_in"].get(atom, ()):
+                removed.add(number)
+                if number < base["first_global"]:
+                    # The first symbol for a section is that of the debug information.
+                    is_section = selection.symbol(number).type == elf.STT_SECTION
+                    target = self._grave if is_section and is_first else self._destination(atom)
+                    self._set_symbol(number, elf.section_symbol(target))
+                    is_first &= not is_section
+        return removed
 
-    def _move_sections(self, numbers: list[int]) -> list[Section]:
-        patch = self.patch
-        _, strings, names = self.index["tables"]
-        names_shift = self._base_section(names).size
-        if strings == names:
-            names_shift += patch.sections[patch.strings_index].size
-        moved = [patch.sections[old] for old in self.section_numbers]
-        for section in moved:
-            if section.name.removeprefix(".rela").startswith(_EMPTIED):
-                section.size = 0
-            elif section.flags & elf.SHF_ALLOC and not section.name.startswith(_ORDINARY):
-                raise SpliceError(f"it puts something in the section {section.name}")
-            if section.type == elf.SHT_RELA:
-                for position in section.symbol_words():
-                    patch.words[position] = numbers[patch.words[position]]
-                section.info = self.section_numbers[section.info]
-            elif section.type == elf.SHT_GROUP:
-                section.info = numbers[section.info]
-                for position in range(
-                    section.offset // 4 + 1, (section.offset + section.size) // 4
-                ):
-                    patch.words[position] = self.section_numbers[patch.words[position]]
-            if section.link == patch.symbols_index:
-                section.link = self.index["tables"][0]
-            elif section.link:
-                section.link = self.section_numbers[section.link]
-            section.name_offset += names_shift
-            section.offset += len(self.base)
-        return moved
+    def _place(
+        self, number: int, added: tuple[list[bytes], list[bytes]], removed: set[int]
+    ) -> tuple[tuple[int, int], tuple[int, int]]:
+        selection, symbol = self._selection, self._fresh.file.symbols[number]
+        twin = selection.twins.get(number)
+        nowhere = (2, 0)
 
-    def _assemble(self, moved: list[Section]) -> list[bytes | bytearray]:
-        symbols, strings, names = self.index["tables"]
-        old_symbols = self._base_contents(symbols)
-        locals_end = self.symbol_table.info * elf.SYMBOL.size
-        tables = {number: self._base_contents(number) for number in (strings, names)}
-        tables[strings] += self.patch.contents(self.patch.strings_index)
-        tables[names] += self.patch.contents(self.patch.names_index)
-        tables[symbols] = old_symbols[:locals_end]
-        tables[symbols] += b"".join(symbol.pack() for symbol in self.new_locals)
-        tables[symbols] += old_symbols[locals_end:]
-        tables[symbols] += b"".join(symbol.pack() for symbol in self.new_globals)
+        def add(packed: bytes, is_global: bool = False) -> tuple[int, int]:
+            added[is_global].append(packed)
+            return int(is_global), len(added[is_global]) - 1
 
-        headers = self.base[
-            self.header[elf.E_SHOFF] : self.header[elf.E_SHOFF]
-            + self.header[elf.E_SHNUM] * elf.SECTION.size
-        ]
-        parts: list[bytes | bytearray] = [self.base, self.patch.data]
-        for number, contents in tables.items():
-            section = self._base_section(number)
-            section.offset, section.size = sum(map(len, parts)), len(contents)
-            section.info += len(self.new_locals) if number == symbols else 0
-            headers[number * elf.SECTION.size : (number + 1) * elf.SECTION.size] = section.pack()
-            parts.append(contents + bytes(-len(contents) % 8))
-        self.header[elf.E_SHOFF] = sum(map(len, parts))
-        self.header[elf.E_SHNUM] += len(moved)
-        elf.HEADER.pack_into(self.base, 0, *self.header)
-        return [*parts, headers, *(section.pack() for section in moved)]
-
-    def _base_section(self, number: int) -> Section:
-        return Section(
-            elf.SECTION.unpack_from(self.base, self.header[elf.E_SHOFF] + number * elf.SECTION.size)
+        if symbol.type == elf.STT_FILE:
+            return nowhere, nowhere
+        if symbol.section >= elf.SHN_LORESERVE:
+            raise UnsupportedObjectError("the object has a common or an absolute symbol")
+        is_kept = symbol.section in self._numbers or (
+            not symbol.section and symbol.name in selection.undefined
         )
+        if not is_kept and twin is not None:
+            return (2, twin), (2, twin)
+        if not is_kept:
+            if symbol.binding != elf.STB_LOCAL:
+                return nowhere, nowhere
+            place = add(elf.section_symbol(self._destination(selection.offset + symbol.section)))
+            is_code = self._fresh.roles[symbol.section] == atoms.CODE
+            return place, add(elf.section_symbol(self._grave)) if is_code else place
 
-    def _base_contents(self, number: int) -> bytearray:
-        section = self._base_section(number)
-        return self.base[section.offset : section.offset + section.size]
+        output = elf.Symbol(SYMBOL.unpack(symbol.pack()))
+        output.section = self._numbers.get(symbol.section, 0)
+        old = selection.symbol(twin) if twin is not None else None
+        if twin is not None and old and (old.binding == 0) == (symbol.binding == 0):
+            output.name_offset = old.name_offset
+            self._set_symbol(twin, output.pack())
+            removed.discard(twin)
+            return (2, twin), (2, twin)
+        output.name_offset = self._add_name(self._symbol_names, symbol.name)
+        place = add(output.pack(), symbol.binding != elf.STB_LOCAL)
+        return place, place
 
-    def _base_symbol(self, number: int) -> Symbol:
-        offset = self.symbol_table.offset + number * elf.SYMBOL.size
-        return Symbol(elf.SYMBOL.unpack_from(self.base, offset))
+    def _renumber_base(self, renumbered: list[int]) -> None:
+        start, end = self._base["code_relocations"]
+        with memoryview(self._image) as image:
+            _renumber(image[start:end], renumbered)
+            words = image.cast("I")
+            for index in self._base["global_words"]:
+                words[index] = renumbered[words[index]]
+            words.release()
+        with memoryview(self._sections).cast("I") as headers:
+            for group in self._base["members"]:
+                index = group * SECTION.size // 4 + _INFO_WORD
+                headers[index] = renumbered[headers[index]]
 
-    def _set_base_symbol(self, number: int, symbol: Symbol) -> None:
-        offset = self.symbol_table.offset + number * elf.SYMBOL.size
-        self.base[offset : offset + elf.SYMBOL.size] = symbol.pack()
+    def _copy(self, number: int, of_code: list[int], of_debug: list[int]) -> None:
+        file, numbers = self._fresh.file, self._numbers
+        source = file.sections[number]
+        section, data = Section(SECTION.unpack(source.pack())), bytearray(file.contents(number))
+        if section.type == elf.SHT_RELA:
+            is_debug = self._fresh.roles[section.info] == atoms.DEBUG
+            _renumber(memoryview(data), of_debug if is_debug else of_code)
+            section.link, section.info = self._base["tables"][0], numbers[section.info]
+        elif section.type == elf.SHT_GROUP:
+            members = [numbers[member] for member in file.group_members(number)]
+            data[elf.WORD.size :] = array("I", members).tobytes()
+            section.link, section.info = self._base["tables"][0], of_code[section.info]
+        elif section.flags & elf.SHF_LINK_ORDER:
+            section.link = numbers.get(section.link, self._grave)
+        section.name_offset = self._add_name(self._section_names, source.name)
+        section.offset = self._append(data)
+        self._sections += section.pack()
+
+    def _join_frames(self, of_code: list[int]) -> None:
+        """Into one section, as some linkers read no second one."""
+        base, fresh = self._base, self._fresh
+        if ".eh_frame" not in base["special"]:
+            return
+        old, old_relocations = self.section(".eh_frame"), self.section(".rela.eh_frame")
+        data, relocations = frames.without(
+            self.dead, base["frames"], bytes(old), bytes(old_relocations)
+        )
+        lost = fresh.references.keys() - self._numbers.keys() - {0}
+        new_relocations = bytearray(fresh.file.relocation_bytes(fresh.frames_section))
+        _renumber(memoryview(new_relocations), of_code)
+        new, kept = frames.without(
+            lost, fresh.frames, fresh.file.contents(fresh.frames_section), bytes(new_relocations)
+        )
+        self._replace(
+            base["special"][".rela.eh_frame"], relocations + frames.moved(kept, len(data))
+        )
+        self._replace(base["special"][".eh_frame"], data + new)
+
+    def _erase_sections(self) -> None:
+        base = self._base
+        doomed = set(self.dead)
+        for companions in (base["group_of"], base["relocation_section"]):
+            doomed.update(companions[atom] for atom in self.dead & companions.keys())
+        for number in doomed:
+            section = self._selection.section(number)
+            if section.type != elf.SHT_NOBITS:
+                self._image[section.offset : section.offset + section.size] = bytes(section.size)
+            self._erase_name(self._section_names, section.name_offset)
+            self._sections[number * SECTION.size : (number + 1) * SECTION.size] = bytes(
+                SECTION.size
+            )
+
+    def _replace(self, number: int, data: bytes | bytearray, info: int | None = None) -> None:
+        section = self._selection.section(number)
+        section.info = section.info if info is None else info
+        section.offset, section.size = self._append(data), len(data)
+        self._sections[number * SECTION.size : (number + 1) * SECTION.size] = section.pack()
+
+    def _append(self, data: bytes | bytearray) -> int:
+        offset, padding = self._size, bytes(-len(data) % 8)
+        self._tail += [data, padding]
+        self._size += len(data) + len(padding)
+        return offset
+
+    def _set_symbol(self, number: int, packed: bytes) -> None:
+        self._symbols[number * SYMBOL.size : (number + 1) * SYMBOL.size] = packed
+
+    @staticmethod
+    def _add_name(table: bytearray, name: str) -> int:
+        if not name:
+            return 0
+        table += name.encode("latin-1") + b"\0"
+        return len(table) - len(name) - 1
+
+    @staticmethod
+    def _erase_name(table: bytearray, offset: int) -> None:
+        end = table.index(0, offset)
+        table[offset:end] = bytes(end - offset)
 
 
-_ABSOLUTE = 0xFFF1
-
-
-def _is_omitted(section: Section) -> bool:
-    return section.type in (elf.SHT_SYMTAB, elf.SHT_STRTAB) or section.name in _OMITTED
+def _renumber(relocations: memoryview, numbers: list[int]) -> None:
+    symbols = relocations.cast("I")[elf.SYMBOL_WORDS]
+    symbols[:] = array("I", map(numbers.__getitem__, symbols))

@@ -41,7 +41,8 @@ class CompileCommand:
         self.inputs: list[str] = []
         self.compiles_only = False
         self._output = ""
-        for option in _options(_without_pch(_expand_response_files(arguments[1:], directory))):
+        self._given = _expand_response_files(arguments[1:], directory)
+        for option in _options(_without_pch(self._given)):
             if option[0] == "-o":
                 self._output = option[-1]
             elif option[0] == "-c":
@@ -83,6 +84,15 @@ class CompileCommand:
     def flags(self, without: tuple[str, ...] = ()) -> list[str]:
         """The options as arguments, less those that start with one of `without`."""
         return [word for o in self.options if not o[0].startswith(without) for word in o]
+
+    def original_flags(self) -> list[str]:
+        """As `flags`, but with the build's precompiled header as it was given."""
+        options = _options(self._given)
+        skipped = {"-o", "-c", *_DEPENDENCY_FLAGS}
+        return [w for o in options if o[0].startswith("-") and o[0] not in skipped for w in o]
+
+    def original_arguments(self) -> list[str]:
+        return [self.compiler, *self._given]
 
     def arguments(self) -> list[str]:
         dependencies = [word for option in self.dependency_options for word in option]

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import tempfile
 from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,14 +10,20 @@ from pathlib import Path
 from yalla_lsp.project.command import CompileCommand
 from yalla_lsp.project.files import read_text
 from yalla_lsp.rewrite.model import FileChange
-from yalla_lsp.substitute import cache, flags, marking, marks, recompile
-from yalla_lsp.substitute import snapshot as snapshots
-from yalla_lsp.substitute.edits import revise, split_off_body
-from yalla_lsp.substitute.generate import Progress, generate, is_current, reporting_storage_errors
+from yalla_lsp.substitute import marking, marks
+from yalla_lsp.substitute.compiler import flags
+from yalla_lsp.substitute.errors import Miss
+from yalla_lsp.substitute.generation.generate import (
+    Effort,
+    Progress,
+    generate,
+    is_current,
+    reporting_storage_errors,
+)
 from yalla_lsp.substitute.in_source.files import GeneratedFiles
-from yalla_lsp.substitute.in_source.generate import generate_in_source
-from yalla_lsp.substitute.snapshot import Miss
 from yalla_lsp.substitute.status import describe_snapshot, describe_times
+from yalla_lsp.substitute.store import cache, journal, stamps
+from yalla_lsp.substitute.store import snapshot as snapshots
 from yalla_lsp.syntax.directives import includes
 
 
@@ -33,15 +38,21 @@ def prepare(command: CompileCommand, progress: Progress) -> str:
     command = flags.as_launched(command, read_text(command.source_path))
     entry = snapshots.entry_directory(command)
     snapshot = snapshots.load(entry)
-    if not snapshot or not is_current(command, snapshot):
+    if not (snapshot and snapshot["effort"] == Effort.MOST and is_current(command, snapshot)):
         snapshot = generate(command, progress)
-        cache.trim(os.path.dirname(entry))
+        folder, seconds = os.path.dirname(entry), snapshot["plain_seconds"]
+        journal.record(
+            folder, command.source_path, "plain", seconds, journal.TIMING, command.directory
+        )
+        cache.trim(folder)
     return describe_snapshot(snapshot)
 
 
 def substitute_in_source(
     command: CompileCommand, headers: Collection[str], progress: Progress
 ) -> Outcome:
+    from yalla_lsp.substitute.in_source.generate import generate_in_source
+
     generated = GeneratedFiles(Path(command.source_path))
     with reporting_storage_errors():
         generated.stand_in_if_missing(read_text(command.source_path))
@@ -61,21 +72,16 @@ def refresh(command: CompileCommand, progress: Progress) -> None:
     if any(marking.is_replaced(text, include) for include in includes(text)):
         if not GeneratedFiles(Path(command.source_path)).are_current(command, text):
             substitute_in_source(command, [], progress)
-    elif marks.is_marked(command, text) and not _fits_snapshot(command, text):
-        generate(command, progress, with_spare=True)
+    elif marks.opt_in(command, text) and _needs_snapshot(command):
+        generate(command, progress, Effort.LEAST)
+        cache.trim(os.path.dirname(snapshots.entry_directory(command)))
 
 
-def _fits_snapshot(command: CompileCommand, text: str) -> bool:
+def _needs_snapshot(command: CompileCommand) -> bool:
+    """Any edit to the project's own text is fast without a new one."""
     snapshot = snapshots.load(snapshots.entry_directory(command))
-    if not snapshot:
-        return False
     try:
-        body = split_off_body(snapshot, text)
-        recompile.check_current(command, snapshot)
-        if snapshot["substitution"]:
-            revision = revise(snapshot, body)
-            with tempfile.TemporaryDirectory() as scratch:
-                recompile.with_substitution(command, snapshot, revision, f"{scratch}/trial.o")
-    except (Miss, OSError):
-        return False
-    return True
+        stamps.check(command, snapshot["stamps"]) if snapshot else None
+    except Miss:
+        return True
+    return not snapshot and not flags.why_unsupported(command)

@@ -14,6 +14,33 @@ REPLACEMENT_NOTE = "/* yalla: replaces "
 MARK_PATTERN = re.compile(r" ?//[ \t]*yalla:[ \t]*substitute\b")
 
 
+MARKED, WHOLE_PROJECT = "marked", "in a project that is opted in"
+
+
+def opt_in(command: CompileCommand, source: str) -> str | None:
+    """How the file is opted in, if it is."""
+    if MARK_PATTERN.search(source) or REPLACEMENT_NOTE in source:
+        return MARKED
+    if _is_project_opted_in(os.path.dirname(os.path.abspath(command.source_path))):
+        return WHOLE_PROJECT
+    return MARKED if is_marked(command, source) else None
+
+
+def _is_project_opted_in(folder: str) -> bool:
+    """Loading a TOML reader would double the launcher's cost, so the usual spelling skips it."""
+    while not os.path.isfile(path := os.path.join(folder, ".yalla.toml")):
+        if folder == (folder := os.path.dirname(folder)):
+            return False
+    text = read_text(path)
+    if re.search(r"(?m)^\[substitute\]\s*\nall = true\s*$", text) or "all" not in text:
+        return "all" in text
+    from pathlib import Path
+
+    from yalla_lsp.project.settings import load_settings
+
+    return load_settings(Path(path)).substitute.all
+
+
 def without_marks(text: str) -> str:
     return MARK_PATTERN.sub("", text) if "yalla:" in text else text
 

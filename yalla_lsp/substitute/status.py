@@ -19,17 +19,17 @@ from yalla_lsp.project import database
 from yalla_lsp.project.command import CompileCommand
 from yalla_lsp.project.files import cache_directory, read_text
 from yalla_lsp.project.settings import load_settings
-from yalla_lsp.substitute import flags, marking, marks, queue, recompile
-from yalla_lsp.substitute import snapshot as snapshots
-from yalla_lsp.substitute.edits import revise, split_off_body
+from yalla_lsp.substitute import marking, marks
+from yalla_lsp.substitute.compiler import flags
+from yalla_lsp.substitute.errors import Miss
 from yalla_lsp.substitute.in_source.files import GeneratedFiles
-from yalla_lsp.substitute.snapshot import Miss
-from yalla_lsp.substitute.store import history, journal
+from yalla_lsp.substitute.store import history, journal, queue, stamps
+from yalla_lsp.substitute.store import snapshot as snapshots
 from yalla_lsp.substitute.store.history import Record
 from yalla_lsp.syntax.directives import includes
 
 if TYPE_CHECKING:
-    from yalla_lsp.substitute.snapshot import Snapshot
+    from yalla_lsp.substitute.store.snapshot import Snapshot
 
 # A tool in front of the launcher, such as ccache, may write the object just after it.
 _LATE_OBJECT_SECONDS = 0.5
@@ -103,7 +103,7 @@ class Survey:
             return FileState(Kind.OFF, command)
         if reason := flags.why_unsupported(command):
             return FileState(Kind.ALWAYS_PLAIN, command, Outlook(Readiness.PLAIN, reason))
-        outlook = _outlook(command, text)
+        outlook = _outlook(command)
         last, before = self._times(command, is_only_build and not self._build_directory)
         usage = self._usage_of(command.directory, command.compiler)
         if last:
@@ -117,7 +117,7 @@ class Survey:
 
     def outlook(self, command: CompileCommand) -> Outlook:
         """Also for a file that is not opted in yet."""
-        return _outlook(command, read_text(command.source_path))
+        return _outlook(command)
 
     def watched_paths(self, command: CompileCommand) -> list[str]:
         """The state is worth asking for again once one of these has changed."""
@@ -162,7 +162,7 @@ def _modified(path: str) -> float:
     return os.path.getmtime(path) if os.path.exists(path) else 0
 
 
-def _outlook(command: CompileCommand, text: str) -> Outlook:
+def _outlook(command: CompileCommand) -> Outlook:
     """The only use here of the launcher's store. Like the rest, it may run no program."""
     entry = snapshots.entry_directory(command)
     if queue.is_pending(entry):
@@ -170,25 +170,24 @@ def _outlook(command: CompileCommand, text: str) -> Outlook:
     if not (snapshot := snapshots.load(entry)):
         return Outlook(Readiness.MISSING, queue.last_note(entry))
     try:
-        body = split_off_body(snapshot, text)
-        recompile.check_current(command, snapshot)
-        if made := snapshot["substitution"]:
-            revise(snapshot, body)
-            return Outlook(Readiness.READY, files={"lightweight header": Path(made["header"])})
+        stamps.check(command, snapshot["stamps"])
     except Miss as miss:
         return Outlook(Readiness.OUTDATED, str(miss))
-    readiness = Readiness.REAL_HEADERS if snapshot["precompiled"] else Readiness.PLAIN
+    if patching := snapshot["patching"]:
+        header = patching["precompiled"]
+        files = {"lightweight header": Path(header["path"]).with_suffix("")} if header else {}
+        return Outlook(Readiness.READY, files=files)
+    readiness = Readiness.REAL_HEADERS if snapshot["real_header"] else Readiness.PLAIN
     return Outlook(readiness, snapshot["reason"])
 
 
 def describe_snapshot(snapshot: Snapshot) -> str:
     """What `actions` reports of its own trial."""
-    if not snapshot["substitution"] and not snapshot["precompiled"]:
+    if not snapshot["patching"] and not snapshot["real_header"]:
         return f"plain compile: {snapshot['reason']}"
-    times = describe_times(snapshot["plain_seconds"], snapshot["fast_seconds"])
-    if snapshot["substitution"]:
-        return f"substituted: {times}"
-    return f"precompiled header: {times}\nNot substituted: {snapshot['reason']}"
+    if snapshot["patching"]:
+        return f"substituted: {describe_times(snapshot['plain_seconds'], snapshot['fast_seconds'])}"
+    return f"precompiled header\nNot substituted: {snapshot['reason']}"
 
 
 def describe_times(before: float, after: float) -> str:

@@ -7,13 +7,14 @@ and callers leave such text alone.
 
 from __future__ import annotations
 
-import enum
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass, field
-from typing import NamedTuple
 
-from yalla_lsp.syntax.lexer import TOKEN, group_end, words
+from yalla_lsp.syntax.kinds import Kind
+from yalla_lsp.syntax.lexer import TOKEN, UnbalancedError, group_end, words
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
 
 MAX_NESTING = 256
 
@@ -32,36 +33,32 @@ _TYPE_WORDS = frozenset(
 )
 
 
-class Kind(enum.Enum):
-    NAMESPACE = enum.auto()  # also an `extern "C"` block
-    CLASS = enum.auto()
-    FUNCTION = enum.auto()
-    VARIABLE = enum.auto()
-    ALIAS = enum.auto()
-    ENUM = enum.auto()
-    OTHER = enum.auto()
+BUILT_IN_TEMPLATES = frozenset(
+    "template __make_integer_seq __type_pack_element static_cast const_cast reinterpret_cast".split()
+)
 
 
-@dataclass(slots=True, eq=False)
 class Declaration:
     """One declaration. Offsets run start <= specifiers <= signature_end <= body < end."""
 
-    kind: Kind
-    start: int
-    end: int
-    specifiers: int = 0  # where an attribute or `inline` can go: after any template head
-    parameters: tuple[int, int] = (0, 0)  # of a function, with the parentheses
-    signature_end: int = 0  # of a function: before its member initializers and body
-    body: int = 0  # the opening brace; 0 when there is none
-    body_end: int = 0
+    parameters = (0, 0)  # of a function, with the parentheses
+    signature_end = 0  # of a function: before its member initializers and body
+    body = 0  # the opening brace; 0 when there is none
+    body_end = 0
     names: tuple[str, ...] = ()
     qualifiers: tuple[str, ...] = ()  # ("A", "B") in `void A<T>::B::f()`
     keywords: frozenset[str] = frozenset()  # the words ahead of the declared name
-    is_template: bool = False
-    is_specialization: bool = False
-    deduces_return_type: bool = False
-    members: list[Declaration] = field(default_factory=list)
-    parent: Declaration | None = None
+    is_template = False
+    is_specialization = False
+    is_constrained = False  # by a `requires` after its parameters
+    deduces_return_type = False
+
+    def __init__(self, start: int, parent: Declaration | None) -> None:
+        self.kind = Kind.OTHER
+        self.start = self.end = start
+        self.specifiers = start  # where an attribute or `inline` can go: after any template head
+        self.members: list[Declaration] = []
+        self.parent = parent
 
     @property
     def is_member(self) -> bool:
@@ -80,7 +77,16 @@ class NestingError(ValueError):
 
 def scan(text: str) -> list[Declaration]:
     """The outermost declarations of `text`, in order."""
-    return _Scanner(text).members(None)
+    return _Scanner(text, set(BUILT_IN_TEMPLATES), is_flat=False).members(None)
+
+
+def scan_flat(text: str, templates: set[str]) -> list[Declaration]:
+    """As `scan`, but with each namespace as an opening and a closing, which need not pair up.
+
+    `templates` has the templates declared so far, and gains those of `text`. Raises
+    `UnbalancedError` if `text` ends inside a declaration.
+    """
+    return _Scanner(text, templates, is_flat=True).members(None)
 
 
 def walk(declarations: list[Declaration]) -> Iterator[Declaration]:
@@ -89,35 +95,45 @@ def walk(declarations: list[Declaration]) -> Iterator[Declaration]:
         yield from walk(declaration.members)
 
 
-class _Token(NamedTuple):
+class _Token:
     """A token, or a whole bracketed group with its opening bracket as `text`."""
 
-    text: str
-    start: int
-    end: int
-    is_word: bool = False
+    __slots__ = ("end", "is_word", "start", "text")
+
+    def __init__(self, text: str, start: int, end: int, is_word: bool = False) -> None:
+        self.text, self.start, self.end, self.is_word = text, start, end, is_word
 
 
 class _Scanner:
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, templates: set[str], is_flat: bool) -> None:
         self.text = text
         self.position = 0
         self.depth = 0
-        # `a < b` opens an argument list only if `a` names a template.
-        self.templates = {"template", "__make_integer_seq", "__type_pack_element"}
-        self.templates |= {f"{kind}_cast" for kind in ("static", "const", "reinterpret")}
+        self.templates = templates  # `a < b` opens an argument list only if `a` names a template
+        self.is_flat = is_flat
 
     def members(self, parent: Declaration | None) -> list[Declaration]:
         self.depth += 1
         if self.depth > MAX_NESTING:
             raise NestingError(f"scopes nest more than {MAX_NESTING} deep")
         found = []
-        while (first := self._next()) and first.text != "}":
-            declaration = self._declaration(first, parent)
+        while first := (self._required() if parent else self._next()):
+            if first.text != "}":
+                declaration = self._declaration(first, parent)
+            elif parent:
+                break
+            else:
+                declaration = Declaration(first.start, None)
+                declaration.kind = Kind.CLOSING
             declaration.end = self.position
             found.append(declaration)
         self.depth -= 1
         return found
+
+    def _required(self) -> _Token:
+        if token := self._next():
+            return token
+        raise UnbalancedError("the text ends inside a declaration")
 
     def _next(self) -> _Token | None:
         match = TOKEN.match(self.text, self.position)
@@ -139,15 +155,17 @@ class _Scanner:
         self.position = group_end(self.text, brace.start)
 
     def _declaration(self, first: _Token, parent: Declaration | None) -> Declaration:
-        found = Declaration(Kind.OTHER, first.start, first.end, first.start, parent=parent)
+        found = Declaration(first.start, parent)
         if first.text[0] == "#":
+            found.kind = Kind.PRAGMA
             return found
         if first.text in _ACCESS and self._peek() == ":":
             self._next()
+            found.kind = Kind.ACCESS
             return found
         head: list[_Token] = []
-        token: _Token | None = first
-        while token and token.text != ";":
+        token = first
+        while token.text != ";":
             if token.text == "}":
                 self.position = token.start
                 return found
@@ -160,7 +178,7 @@ class _Scanner:
                 return found
             elif not self._extend(found, head, token):
                 return found
-            token = self._next()
+            token = self._required()
         self._describe(found, head)
         return found
 
@@ -168,6 +186,12 @@ class _Scanner:
         """Add `token` to the head; false if the declaration proves unreadable."""
         if token.text in _ANNOTATIONS and self._peek() == "(":
             self._next()
+        elif token.text == "requires" and self._starts_constraint(found, head):
+            self._skip_constraint()
+            if head:
+                found.is_constrained = True
+            else:
+                found.specifiers = self.position
         elif token.text == "operator":
             head.append(self._operator_name(token))
         elif token.text == "<" and head and head[-1].is_word:
@@ -180,18 +204,42 @@ class _Scanner:
                 found.is_template |= not is_empty
                 found.specifiers = self.position
             else:
-                head.append(token._replace(end=self.position))
+                head.append(_Token("<", token.start, self.position))
         elif self.text.startswith("[[", token.start) or token.text == "__extension__":
             if not head:
                 found.specifiers = token.end
         elif token.text[0] == '"' and [t.text for t in head] == ["extern"]:
-            head[0] = head[0]._replace(text='extern"', is_word=False)
+            head[0] = _Token('extern"', head[0].start, token.end)
             found.specifiers = token.end
         elif token.text == "(" and (name := self._parenthesized_name(head, token)):
             head += name
         elif token.text[0] != "#":
             head.append(token)
         return True
+
+    def _starts_constraint(self, found: Declaration, head: list[_Token]) -> bool:
+        """Before C++20, `requires` is a name like any other."""
+        return _parameter_list(head) is not None if head else found.is_template
+
+    def _skip_constraint(self) -> None:
+        """A constraint is primary expressions, joined by `&&` and `||`."""
+        while True:
+            token = self._required()
+            if token.text == "requires":
+                brace = self._required()
+                self._skip_braces(brace if brace.text == "{" else self._required())
+            while token.text != "requires" and (token.is_word or token.text == "::"):
+                if self._peek() == "<":
+                    self._next()
+                    self._skip_arguments()
+                elif token.text.startswith("__is") and self._peek() == "(":
+                    self._next()
+                if token.text not in ("::", "template") and self._peek() != "::":
+                    break
+                token = self._required()
+            if self._peek() not in ("&&", "||", "and", "or"):
+                return
+            self._next()
 
     def _parenthesized_name(self, head: list[_Token], group: _Token) -> list[_Token]:
         """The name in `T (min)(...)`, which libraries write to keep macros off it."""
@@ -200,7 +248,7 @@ class _Scanner:
             return []
         if not re.fullmatch(r"\s*(?:\w+|operator\s*[^\w\s]+)\s*", inner):
             return []
-        return [group._replace(text="".join(inner.split()), is_word=True)]
+        return [_Token("".join(inner.split()), group.start, group.end, is_word=True)]
 
     def _operator_name(self, keyword: _Token) -> _Token:
         name = "operator"
@@ -219,27 +267,28 @@ class _Scanner:
         """Move past the `>` that closes an argument list; false if none does."""
         depth = 1
         recent = ["", "", ""]
-        while depth and (token := self._next()):
+        while depth:
+            token = self._required()
             if token.text == "<":
                 depth += recent[-1] in self.templates or recent[-2] == "template"
             elif token.text == ">":
                 depth -= not _GREATER_OR_EQUAL.match(self.text, token.start)
             elif token.text == "{":
                 self._skip_braces(token)
-                if recent[-1] in ("(", "const", "noexcept"):
+                if recent[-1] in ("(", "const", "noexcept") and recent[-2] != "requires":
                     return False
             elif token.text == ";":
                 return False
             elif recent[-2:] in ([">", "class"], [">", "typename"]) or recent == _TEMPLATE_PACK:
                 self.templates.add(token.text)
             recent = [*recent[1:], token.text]
-        return depth == 0
+        return True
 
     def _skip_initializer(self, found: Declaration) -> None:
-        while (token := self._next()) and token.text != ";":
+        while (token := self._required()).text != ";":
             if token.text == "{":
                 self._skip_braces(token)
-                if re.fullmatch(r"(?!(?:and|or|requires)$)\w+|}", self._peek()):
+                if re.fullmatch(r"(?!(?:and|or|requires)$)\w+|}|", self._peek()):
                     found.kind, found.names = Kind.OTHER, ()  # a function that was misread
                     return
             elif token.text == "," and found.kind is Kind.VARIABLE and not found.is_template:
@@ -261,15 +310,11 @@ class _Scanner:
             found.kind, found.body = Kind.NAMESPACE, brace.start
             found.keywords = frozenset(texts)
             found.names = tuple(t.text for t in head if t.is_word and t.text not in _NOT_A_SCOPE)
-            found.members = self.members(found)
-            found.body_end = self.position
+            if not self.is_flat:
+                found.members = self.members(found)
+                found.body_end = self.position
             return True
         parameters = _parameter_list(head)
-        if texts[-1:] == ["requires"] or (
-            texts[-2:] == ["requires", "("] and texts[-3:-2] in _JOINERS
-        ):
-            self._skip_braces(brace)
-            return False
         if parameters is not None and not found.body:
             return self._function_body(found, head, parameters, brace)
         if "enum" in texts:
@@ -325,9 +370,14 @@ class _Scanner:
             found.names += tuple(t.text for t in after if t.is_word and t.text not in _TYPE_WORDS)
             found.keywords |= {"declarator"} if after else set()
             return
-        if not texts or texts[0] in ("static_assert", "_Static_assert", "namespace", "template"):
+        if not texts or texts[0] in ("static_assert", "_Static_assert"):
+            found.kind = Kind.ASSERTION
             return
-        if texts[:2] in (["using", "namespace"], ["extern", "template"]):
+        if texts[0] == "template" or texts[:2] == ["extern", "template"]:
+            found.kind, found.keywords = Kind.INSTANTIATION, frozenset(texts[:1])
+            return
+        if texts[0] == "namespace" or texts[:2] in (["using", "namespace"], ["using", "enum"]):
+            found.kind = Kind.USING
             return
         parameters = _parameter_list(head)
         if texts[0] == "using":
@@ -368,7 +418,6 @@ class _Scanner:
 
 _GREATER_OR_EQUAL = re.compile(r"(?<![>*&])>=(?!=)")
 _TEMPLATE_PACK = [">", "class", "..."]
-_JOINERS = (["requires"], ["&&"], ["||"])  # after these, `requires` starts an expression
 _PAIRS = {"(": "()", "[": "[]"}
 _NOT_A_SCOPE = ("inline", "namespace")
 
@@ -406,6 +455,7 @@ def _describe_function(found: Declaration, head: list[_Token], parameters: int) 
     found.keywords = frozenset(token.text for token in head[:name])
     tail = [token.text for token in head[parameters + 1 :]]
     result = head[parameters + 1 + tail.index("->") :] if "->" in tail else head[: name + 1]
+    found.keywords |= {"override", "final"}.intersection(tail)
     found.deduces_return_type = any("auto" in words(token.text) for token in result)
 
 

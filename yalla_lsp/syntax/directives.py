@@ -6,7 +6,8 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from yalla_lsp.syntax.lexer import BYTE_ORDER_MARK, TOKEN
+from yalla_lsp.syntax.lexer import TOKEN
+from yalla_lsp.syntax.written import BYTE_ORDER_MARK
 
 _SPACE = r"(?:[ \t\f\v]|\\\r?\n|/\*(?s:.*?)\*/)*"
 _DIRECTIVE = re.compile(rf'#{_SPACE}(\w*){_SPACE}(<[^>\n]*>|"[^"\n]*")?')

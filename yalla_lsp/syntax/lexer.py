@@ -9,8 +9,6 @@ from __future__ import annotations
 import bisect
 import re
 
-BYTE_ORDER_MARK = "\xef\xbb\xbf"
-
 _IDENTIFIER = r"[A-Za-z_$\x80-\xff][\w$\x80-\xff]*"
 _NUMBER = r"\.?\d(?:[eEpP][+-]|'\w|[\w.])*"
 _STRING = r'"(?:[^"\\\n]|\\\r?\n|\\.)*"'
@@ -20,6 +18,9 @@ _COMMENT = r"//(?:\\\r?\n|[^\n])*|/\*(?s:.*?)\*/"
 _DIRECTIVE = rf"\#(?:\\\r?\n|{_COMMENT}|{_STRING}|[^\n])*"
 _LINE_MARKER = r"\# \d[^\n]*"
 _LITERAL = rf"(?:u8|[uUL])?(?:{_RAW_STRING}|{_STRING}|{_CHARACTER})|{_NUMBER}"
+
+QUOTED = rf"{_RAW_STRING}|{_STRING}|(?<![\da-fA-F]){_CHARACTER}"
+"""A string or a character, without its suffix."""
 
 # Line markers and comments are skipped; every other directive is one token.
 TOKEN = re.compile(
@@ -54,6 +55,12 @@ def group_end(text: str, start: int) -> int:
 
 def tokens(text: str) -> list[str]:
     return [found[found.lastgroup] for found in TOKEN.finditer(text) if found.lastgroup]
+
+
+def spelled_tokens(text: str) -> list[str]:
+    """For comparing preprocessed text: equal lists mean equal tokens, however they are spaced."""
+    pattern = rf"{_LINE_MARKER}|({_LITERAL}|{_IDENTIFIER}|[-+*/%^&|<>=!:.]+|\S)"
+    return [found[0] for found in re.findall(pattern, text, re.ASCII) if found[0]]
 
 
 def words(text: str) -> list[str]:

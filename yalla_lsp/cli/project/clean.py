@@ -8,7 +8,7 @@ from argparse import Namespace
 from pathlib import Path
 
 from yalla_lsp.project.files import cache_directory
-from yalla_lsp.substitute import cache
+from yalla_lsp.substitute.store import cache
 
 
 def clean(_: Namespace) -> None:

@@ -14,7 +14,8 @@ from yalla_lsp.cli.project.states import project_states
 from yalla_lsp.errors import YallaError
 from yalla_lsp.project.toolchain import identify
 from yalla_lsp.quantities import count, duration
-from yalla_lsp.substitute import flags, wording
+from yalla_lsp.substitute import wording
+from yalla_lsp.substitute.compiler import flags
 from yalla_lsp.substitute.status import FileState, Kind
 
 _NOTICEABLE_SECONDS = 0.3

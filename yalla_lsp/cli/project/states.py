@@ -6,8 +6,9 @@ from collections import Counter
 from pathlib import Path
 
 from yalla_lsp.project.command import CompileCommand
-from yalla_lsp.substitute import cache, flags
+from yalla_lsp.substitute.compiler import flags
 from yalla_lsp.substitute.status import FileState, Survey
+from yalla_lsp.substitute.store import cache
 
 
 def cpp_commands(build_directory: Path | None) -> list[CompileCommand]:

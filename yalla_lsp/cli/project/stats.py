@@ -10,8 +10,7 @@ from pathlib import Path
 from yalla_lsp.project.files import cache_directory
 from yalla_lsp.project.settings import load_settings
 from yalla_lsp.quantities import count, duration
-from yalla_lsp.substitute import cache
-from yalla_lsp.substitute.store import history, journal
+from yalla_lsp.substitute.store import cache, history, journal
 from yalla_lsp.substitute.store.totals import Totals, add_up
 
 _REASONS_SHOWN = 5

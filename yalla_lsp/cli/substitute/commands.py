@@ -19,10 +19,11 @@ from yalla_lsp.project.sources import compiling
 from yalla_lsp.project.toolchain import identify
 from yalla_lsp.rewrite.apply import check_writable, write_changes
 from yalla_lsp.rewrite.model import FileChange
-from yalla_lsp.substitute import actions, cache, marking, marks
-from yalla_lsp.substitute.generate import Progress
+from yalla_lsp.substitute import actions, marking, marks
+from yalla_lsp.substitute.generation.generate import Progress
 from yalla_lsp.substitute.in_source.files import GeneratedFiles
 from yalla_lsp.substitute.status import Survey
+from yalla_lsp.substitute.store import cache
 from yalla_lsp.syntax.directives import includes
 
 _FOREIGN_MARKERS = (".git", "CMakeCache.txt", "meson-info")

@@ -20,9 +20,11 @@ from yalla_lsp.server.positions import Buffer
 from yalla_lsp.server.session import Session
 from yalla_lsp.server.substitution import names
 from yalla_lsp.server.substitution.views import Views
-from yalla_lsp.substitute import actions, cache, flags, marking, marks
+from yalla_lsp.substitute import actions, marking, marks
+from yalla_lsp.substitute.compiler import flags
 from yalla_lsp.substitute.in_source.files import GeneratedFiles
 from yalla_lsp.substitute.status import Kind, Readiness, Survey
+from yalla_lsp.substitute.store import cache
 from yalla_lsp.syntax.directives import Directive
 
 MakeEdits = Callable[[str, Directive], Iterable[Edit]]

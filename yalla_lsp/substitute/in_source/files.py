@@ -10,7 +10,8 @@ from yalla_lsp.errors import YallaError
 from yalla_lsp.project.command import CompileCommand
 from yalla_lsp.project.files import read_text, replace_file
 from yalla_lsp.rewrite.apply import apply_edits
-from yalla_lsp.substitute import cpp, marking
+from yalla_lsp.substitute import marking
+from yalla_lsp.substitute.in_source import old_cpp as cpp
 from yalla_lsp.substitute.marks import own_headers, without_marks
 from yalla_lsp.syntax.directives import includes
 

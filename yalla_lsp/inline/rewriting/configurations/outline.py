@@ -11,6 +11,7 @@ from typing import NamedTuple
 from yalla_lsp.inline.rewriting.tokens import Token, tokens
 from yalla_lsp.syntax import lexer
 from yalla_lsp.syntax.directives import INCLUDE_KEYWORDS, Directive, directives
+from yalla_lsp.syntax.written import BYTE_ORDER_MARK
 
 _DEFINITION = re.compile(
     r"\W*\w+[\s\\]+(?P<name>[\w$]+)(?:\((?P<parameters>[^)]*)\))?(?P<body>.*)", re.S
@@ -63,7 +64,7 @@ class Outline:
 
 def outline(text: str) -> Outline:
     listed = list(directives(text))
-    written = tokens(text, len(lexer.BYTE_ORDER_MARK) * text.startswith(lexer.BYTE_ORDER_MARK))
+    written = tokens(text, len(BYTE_ORDER_MARK) * text.startswith(BYTE_ORDER_MARK))
     return Outline(
         _groups(text, listed, [token for token in written if token.kind != "directive"]),
         [m for d in listed if d.keyword in ("define", "undef") and (m := _macro(text, d))],

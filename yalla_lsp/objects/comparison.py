@@ -1,0 +1,153 @@
+"""Compare a spliced object with a compile of the whole file.
+
+Unoptimized, each function must be the same code with the same lines. The exception is what a
+compiler does for a callee that it cannot see: it may load its address another way, and prepare
+for it to throw. Optimized code cannot be compared, so there only symbols and data are.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from yalla_lsp.objects import atoms, contents, elf, names
+from yalla_lsp.objects.atoms import Atoms
+from yalla_lsp.objects.demangling import demangle
+from yalla_lsp.objects.dwarf.lines import LineTable
+from yalla_lsp.objects.elf import ObjectFile
+
+_UNWINDING = ("_Unwind_", "__cxa_", "__gxx_", "DW.ref.", "_ZSt9terminate", "__clang_call_terminate")
+_INCIDENTAL = (
+    "_GLOBAL_OFFSET_TABLE_",
+    "__dso_handle",
+    "__stack_chk",
+    "mem",
+    "__tls_get",
+    *_UNWINDING,
+)
+
+
+def symbol_differences(ours: ObjectFile, whole: ObjectFile, is_optimized: bool) -> Iterator[str]:
+    def symbols(file: ObjectFile, is_defined: bool, *bindings: int) -> set[str]:
+        found = (s for s in file.symbols if s.is_defined == is_defined and s.binding in bindings)
+        return {symbol.name for symbol in found if not symbol.name.startswith(_INCIDENTAL)}
+
+    strong, weak = [elf.STB_GLOBAL], [elf.STB_WEAK, elf.STB_GNU_UNIQUE]
+    defined = symbols(whole, True, *strong, *weak)
+    checks = [
+        (
+            "is defined in only one object",
+            symbols(ours, True, *strong) ^ symbols(whole, True, *strong),
+        ),
+        ("is used but not defined", symbols(ours, False, *strong) & defined),
+    ]
+    if not is_optimized:
+        needed = symbols(whole, False, *strong, *weak)
+        extra = symbols(ours, False, *strong) - needed - defined
+        checks += [
+            (
+                "is needed by only one object",
+                needed - symbols(ours, False, *strong, *weak) - symbols(ours, True, *weak),
+            ),
+            ("is needed by only one object", {name for name in extra if not _may_be_cleanup(name)}),
+            ("is missing", symbols(whole, True, *weak) - symbols(ours, True, *weak)),
+        ]
+    for problem, found in checks:
+        yield from (f"{spelled} {problem}" for spelled in demangle(sorted(found)[:3]).values())
+
+
+def content_differences(ours: Atoms, whole: Atoms, is_optimized: bool) -> Iterator[str]:
+    mine, theirs = _by_name(ours), _by_name(whole)
+    my_lines, their_lines = (_lines(graph.file) for graph in (ours, whole))
+    differing = []
+    for name in sorted(mine.keys() & theirs.keys()):
+        atom, twin = mine[name], theirs[name]
+        is_code = ours.roles[atom] == atoms.CODE
+        if is_optimized and (
+            is_code or whole.named(twin)[0].binding == elf.STB_LOCAL or whole.is_writable(twin)
+        ):
+            continue
+        own, other = contents.references(ours, atom), contents.references(whole, twin)
+        if ours.file.contents(atom) != whole.file.contents(twin) or _targets(own) != _targets(
+            other
+        ):
+            if not (is_code and _is_explained(ours, atom, whole, twin)):
+                differing.append((name, "differs"))
+        elif my_lines and their_lines and my_lines.get(atom) != their_lines.get(twin):
+            differing.append((name, "has other lines"))
+    spelled = demangle(name for name, _ in differing[:3])
+    yield from (f"{spelled[name]} {problem}" for name, problem in differing[:3])
+    if not is_optimized:
+        for graph, side, other_side in ((ours, "left over", whole), (whole, "missing", ours)):
+            extra = _literals(graph) - _literals(other_side)
+            yield from [f"the literal {min(extra)!r} is {side}"] if extra else []
+        started = [
+            {s.name for a in g.started(g.startup()) for s in g.named(a) if names.is_stable(s)}
+            for g in (ours, whole)
+        ]
+        lone = (started[0] ^ started[1]) & mine.keys() & theirs.keys()
+        yield from (
+            f"{name} is initialized in only one object"
+            for name in demangle(sorted(lone)[:3]).values()
+        )
+
+
+def _is_explained(ours: Atoms, atom: int, whole: Atoms, twin: int) -> bool:
+    """Whether two versions of a function differ as they would if one could not see its callees."""
+    own, other = contents.references(ours, atom), contents.references(whole, twin)
+    targets, wanted = (set(map(repr, _targets(side))) for side in (own, other))
+    if not wanted <= targets | {repr(t) for t in _targets(other) if str(t).startswith(_UNWINDING)}:
+        return False
+    extra = [target for target in _targets(own) if repr(target) not in wanted]
+    is_cleanup = all(
+        str(target).startswith(_UNWINDING) or _may_be_cleanup(str(target)) for target in extra
+    )
+    loads_otherwise = [kind for _, kind, _, _ in own] != [kind for _, kind, _, _ in other]
+    has_handlers = any(
+        ours.file.sections[t].name.startswith(".gcc_except") for t in ours.targets(atom)
+    )
+    return is_cleanup and (
+        loads_otherwise
+        or (has_handlers and ours.file.sections[atom].size > whole.file.sections[twin].size)
+    )
+
+
+def _may_be_cleanup(name: str) -> bool:
+    return "D1E" in name or "D2E" in name or name.startswith(("_Zdl", "_Zda"))
+
+
+def _targets(references: list[contents.Reference]) -> list[object]:
+    """A complete object's constructor or destructor may be called by its twin's name."""
+    return [
+        target.replace("C1E", "C2E").replace("D1E", "D2E").replace("C1I", "C2I")
+        if isinstance(target, str)
+        else target
+        for _, _, target, _ in references
+    ]
+
+
+def _by_name(graph: Atoms) -> dict[str, int]:
+    return {
+        s.name: atom
+        for atom in graph.references
+        for s in graph.named(atom)
+        if atom and names.is_stable(s) and s.name != "__tls_init"
+    }
+
+
+def _literals(graph: Atoms) -> set[bytes]:
+    file = graph.file
+    pools = (
+        n
+        for n, role in enumerate(graph.roles)
+        if role == atoms.POOL and file.sections[n].flags & elf.SHF_STRINGS
+    )
+    return {literal for pool in pools for literal in file.contents(pool).split(b"\0")} - {b""}
+
+
+def _lines(file: ObjectFile) -> dict[int, set[tuple[str, int]]]:
+    found: dict[int, set[tuple[str, int]]] = {}
+    for section in (n for n, s in enumerate(file.sections) if s.name == ".debug_line"):
+        table = LineTable(file, section)
+        for _, atom, number, line in table.rows:
+            found.setdefault(atom, set()).add((table.paths[number].rpartition("/")[2], line))
+    return found

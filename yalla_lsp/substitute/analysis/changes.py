@@ -1,0 +1,243 @@
+"""Compare two readings, declaration by declaration, by their preprocessed tokens."""
+
+from __future__ import annotations
+
+import bisect
+import re
+
+from yalla_lsp.substitute.reading.model import LINE_VALUE, Block, Entity, Run, Trait
+from yalla_lsp.substitute.reading.reading import Reading
+from yalla_lsp.syntax.kinds import Kind
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Hashable, Sequence
+
+    from yalla_lsp.substitute.header.slicing import Place
+
+
+class Found:
+    """An entity, with its block and the classes that it is in."""
+
+    __slots__ = ("access", "block", "entity", "number", "parents")
+
+    def __init__(
+        self, number: int, block: Block, entity: Entity, parents: tuple[Entity, ...] = ()
+    ) -> None:
+        self.number, self.block, self.entity, self.parents = number, block, entity, parents
+        self.access = ""
+
+    @property
+    def place(self) -> Place:
+        return self.number, self.entity.start
+
+    @property
+    def text(self) -> str:
+        return self.block.code[self.entity.start : self.entity.end]
+
+    def lines(self, before_moving: bool = False) -> tuple[int, int]:
+        line = self.block.line - (self.block.shift if before_moving else 0)
+        return line + self.entity.first, line + self.entity.last
+
+    def members(self) -> list[Found]:
+        found, access = [], ""
+        for member in self.entity.members:
+            if member.kind == Kind.ACCESS:
+                access = self.block.code[member.start : member.start + 4]
+                continue
+            found.append(Found(self.number, self.block, member, (*self.parents, self.entity)))
+            found[-1].access = access
+        return found
+
+    def walk(self) -> list[Found]:
+        return [self, *(inner for member in self.members() for inner in member.walk())]
+
+
+def entities_of(reading: Reading, number: int) -> list[Found]:
+    block = reading.blocks[number]
+    return [Found(number, block, e) for e in block.entities if e.kind != Kind.CLOSING]
+
+
+class Changes:
+    def __init__(self, old: Reading, new: Reading) -> None:
+        self.old, self.new = old, new
+        self.removed: list[Found] = []
+        self.added: list[Found] = []
+        self.edited: list[tuple[Found, Found]] = []
+        """Declared as before, but with another body, or written differently."""
+        self.reordered: list[Found] = []
+        """The same as before, but a header's, and now read earlier or later."""
+        self.rewritten: set[int] = set()
+        """The new blocks whose text the compiler has not seen."""
+        self.successors: dict[Place, Found] = {}
+        self.predecessors: dict[Place, Found] = {}
+        """Both only for entities in blocks that were read again."""
+        self._moves: dict[str, dict[int, int]] = {
+            file: {} for file, text in old.texts.items() if new.texts.get(file, text) != text
+        }
+        self._compare_runs()
+        self.shifts = {file: self._shifts(file) for file in self._moves}
+        """For each file that changed, how far each of its old lines moved."""
+
+    def _compare_runs(self) -> None:
+        old, new = self.old.runs, self.new.runs
+        if len(old) == len(new):  # it is quicker to skip those that stand still, if all do
+            differing = [(a, b) for a, b in zip(old, new, strict=True) if a.blocks is not b.blocks]
+            if all(a.file == b.file and a.is_editable for a, b in differing):
+                old, new = [a for a, _ in differing], [b for _, b in differing]
+        shared_runs = {id(run.blocks) for run in old} & {id(run.blocks) for run in new}
+        numbers = [
+            {n for r in runs if id(r.blocks) not in shared_runs for n in r.blocks}
+            for runs in (old, new)
+        ]
+        shared = numbers[0] & numbers[1]
+        before = self._items(self.old, old, shared_runs, shared)
+        after = self._items(self.new, new, shared_runs, shared)
+        for number in shared:
+            block = self.new.blocks[number]
+            self._moves.get(block.file, {})[block.line - block.shift] = block.shift
+        self._align(before, after)
+        self._note_other_text(numbers[0] - shared, numbers[1] - shared)
+
+    def _items(
+        self, reading: Reading, runs: list[Run], shared_runs: set[int], shared: set[int]
+    ) -> list[Found | Run | int]:
+        items: list[Found | Run | int] = []
+        for run in runs:
+            if id(run.blocks) in shared_runs:
+                items += [run] if run.blocks else []
+                continue
+            for number in run.blocks:
+                items += [number] if number in shared else entities_of(reading, number)
+        return items
+
+    def _align(
+        self, before: Sequence[Found | Run | int], after: Sequence[Found | Run | int]
+    ) -> None:
+        pairs = _pair_up([self._key(item) for item in before], [self._key(item) for item in after])
+        in_order = _longest_increasing(pairs)
+        for position, item in enumerate(after):
+            earlier = before[pairs[position]] if position in pairs else None
+            if isinstance(item, Run) and position not in in_order:
+                self.reordered += (f for n in item.blocks for f in entities_of(self.new, n))
+            elif isinstance(item, int) and position not in in_order:
+                self.removed += entities_of(self.old, item)
+                self._add(entities_of(self.new, item))
+            elif isinstance(item, Found):
+                is_free_to_move = not item.parents and item.block.file != self.new.main
+                if isinstance(earlier, Found) and (position in in_order or is_free_to_move):
+                    self.reordered += [] if position in in_order else [item]
+                    self._compare(earlier, item)
+                else:
+                    pairs.pop(position, None)
+                    self._add([item])
+        paired = set(pairs.values())
+        self.removed += (
+            f for n, f in enumerate(before) if n not in paired and isinstance(f, Found)
+        )
+
+    def _add(self, found: list[Found]) -> None:
+        self.added += found
+        self.rewritten.update(item.number for item in found)
+
+    def _key(self, item: Found | Run | int) -> Hashable:
+        """Equal for the two versions of a function or a class, if its head is the same."""
+        if not isinstance(item, Found):
+            return item if isinstance(item, int) else (id(item.blocks),)
+        entity, code = item.entity, item.block.code
+        if item.block.file not in self.old.texts and item.block.file not in self.new.texts:
+            return entity.scope, *_spelled(item.text, is_exact='"' in item.text)
+        head = code[entity.start : entity.head] + "{}" + code[entity.tail : entity.end]
+        return entity.scope, item.access, entity.head == entity.end, *_spelled(head)
+
+    def _compare(self, old: Found, new: Found) -> None:
+        self.successors[old.place], self.predecessors[new.place] = new, old
+        file = new.block.file
+        if old.block.file != file or file not in self.old.texts or file not in self.new.texts:
+            for before, after in zip(old.walk()[1:], new.walk()[1:], strict=False):
+                self.successors[before.place], self.predecessors[after.place] = after, before
+            if old.block.file != file and (
+                file in self.new.texts or old.block.file in self.old.texts
+            ):
+                self.removed.append(old)  # it went to another file
+                self._add([new])
+            return
+        (first, last), (new_first, new_last) = old.lines(), new.lines()
+        was, now = self.old.written(file), self.new.written(file)
+        lines, new_lines = was.significant(first, last), now.significant(new_first, new_last)
+        looks_alike = [was.lines[n] for n in lines] == [now.lines[n] for n in new_lines]
+        moves = self._moves.get(file, {})
+        moves.update(
+            (a, b - a) for a, b in zip(lines, new_lines, strict=False) if looks_alike or a == first
+        )
+        if not looks_alike:
+            self.rewritten.add(new.number)
+        if old.entity.kind == Kind.CLASS:
+            self._align(old.members(), new.members())
+        elif old.text != new.text and _spelled(old.text) != _spelled(new.text):
+            self.edited.append((old, new))
+            self.rewritten.add(new.number)
+        elif not looks_alike and (
+            old.entity.traits & (Trait.LOCATED | Trait.INTERNAL)
+            or old.entity.is_definition_of_function
+        ):
+            self.edited.append((old, new))
+
+    def _note_other_text(self, before: set[int], after: set[int]) -> None:
+        """Lines with no declaration can still draw a warning, if they are not directives."""
+
+        def texts(reading: Reading, numbers: set[int]) -> dict[tuple[str, ...], int]:
+            blocks = ((n, reading.blocks[n]) for n in numbers)
+            return {
+                tuple(reading.written(b.file).code(b.line, b.last_line).split()): n
+                for n, b in blocks
+                if b.is_writable and all(e.kind == Kind.CLOSING for e in b.entities)
+            }
+
+        known = texts(self.old, before)
+        self.rewritten.update(
+            n for text, n in texts(self.new, after).items() if text and text not in known
+        )
+
+    def _shifts(self, file: str) -> list[int]:
+        moves, shifts = self._moves[file], [0]
+        for line in range(1, len(self.old.written(file).lines)):
+            shifts.append(moves.get(line, shifts[-1]))
+        return shifts
+
+
+def _spelled(code: str, is_exact: bool = True) -> list[str]:
+    from yalla_lsp.syntax.lexer import spelled_tokens
+
+    if not is_exact:
+        return code.split()
+    return spelled_tokens(re.sub(LINE_VALUE, "0", code) if "2093" in code else code)
+
+
+def _pair_up(before: list[Hashable], after: list[Hashable]) -> dict[int, int]:
+    """By position in `after`, that of an equal key in `before`: the nearest after the last pair."""
+    positions: dict[Hashable, list[int]] = {}
+    for position, key in enumerate(before):
+        positions.setdefault(key, []).append(position)
+    pairs, latest = {}, 0
+    for position, key in enumerate(after):
+        if candidates := positions.get(key):
+            nearest = min(bisect.bisect_left(candidates, latest), len(candidates) - 1)
+            latest = pairs[position] = candidates.pop(nearest)
+    return pairs
+
+
+def _longest_increasing(pairs: dict[int, int]) -> set[int]:
+    """The most pairs that are in the same order on both sides."""
+    ends: list[int] = []
+    positions: list[int] = []
+    previous: dict[int, int] = {}
+    for position, value in pairs.items():
+        length = bisect.bisect_left(ends, value)
+        ends[length : length + 1], positions[length : length + 1] = [value], [position]
+        previous[position] = positions[length - 1] if length else -1
+    chosen, position = set(), positions[-1] if positions else -1
+    while position >= 0:
+        chosen.add(position)
+        position = previous[position]
+    return chosen

@@ -1,0 +1,252 @@
+"""What the launcher will need to know of a file's macros and names."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING
+
+from yalla_lsp.graphs import reachable
+from yalla_lsp.objects import names
+from yalla_lsp.substitute.analysis.staleness import Node
+from yalla_lsp.substitute.generation.census import Census
+from yalla_lsp.substitute.reading.model import Entity, Trait
+from yalla_lsp.substitute.reading.reading import Reading
+from yalla_lsp.substitute.reading.vocabulary import Vocabulary
+from yalla_lsp.substitute.reading.whole import WholeReader, unexpanded_macros
+from yalla_lsp.syntax.kinds import Kind
+
+if TYPE_CHECKING:
+    from yalla_lsp.substitute.header.slicing import Place
+    from yalla_lsp.substitute.store.snapshot import Macros, Names
+
+_DEFINITION = re.compile(r"(?m)^#[ \t]*define[ \t]+(\w+)((?:\\\n|.)*)")
+_RESTORED = re.compile(r'p(?:ush|op)_macro\s*\(\s*\\?"(\w+)')
+_MARKED = re.compile(r"(?:GCC poison|clang (?:poison|deprecated|final|restrict_expansion))\b(.*)")
+_UNQUALIFIED_CALL = re.compile(r"(?<![\w.>:])([A-Za-z_]\w*) ?\(")
+
+
+def macros(reader: WholeReader, sources: Iterable[str]) -> Macros:
+    """`sources` has the text of every file that was read."""
+    reading = reader.reading
+    of_editable = {
+        number: "".join(reading.blocks[n].macros for n in run.blocks)
+        for number, run in enumerate(reading.runs)
+        if run.is_editable
+    }
+    directives = "".join([*(run.macros for run in reading.runs), *of_editable.values()])
+    definitions = _DEFINITION.findall(reader.predefined + directives)
+    pragmas = "\n".join(
+        text for text in sources if "_macro" in text or "poison" in text or "clang" in text
+    )
+    restored = set(_RESTORED.findall(pragmas)) & {name for name, _ in definitions}
+    marked = {word for names in _MARKED.findall(pragmas) for word in re.findall(r"\w+", names)}
+    firsts = Counter(run.file for run in reading.runs if run.is_editable and run.first == 1)
+    return {
+        "predefined": reader.predefined,
+        "of_editable_runs": {number: text for number, text in of_editable.items() if text},
+        "counted": reader.counted,
+        "counting": _reaching({"__COUNTER__"}, definitions),
+        "untrusted": _reaching(restored | {"__has_include"}, definitions) | marked,
+        "unexpanded": unexpanded_macros(reading, reader.predefined, range(len(reading.blocks))),
+        "entangled": {
+            *(file for file, count in firsts.items() if count > 1),
+            *(run.file for run in reading.runs if len(run.digests) > 1),
+            *(
+                file
+                for file in reading.texts
+                if not any(run.file == file and run.is_editable for run in reading.runs)
+            ),
+            *(
+                run.file
+                for run in reading.runs
+                if not run.is_editable and run.file in reading.texts
+            ),
+        },
+    }
+
+
+def _reaching(seeds: set[str], definitions: list[tuple[str, str]]) -> set[str]:
+    """`seeds`, and every macro whose expansion can hold one of them."""
+    if not any(seed in body for _, body in definitions for seed in seeds):
+        return seeds
+    users: dict[str, set[str]] = {}
+    for name, body in definitions:
+        for word in re.findall(r"\w+", body):
+            users.setdefault(word, set()).add(name)
+    return reachable(seeds, lambda word: users.get(word, ()))
+
+
+def library_names(reading: Reading, vocabulary: Vocabulary, used: set[str]) -> Names:
+    hooks: set[str] = set()
+    free_hooks: set[str] = set()
+    own: set[str] = set()
+    borrowed: set[str] = set()
+    declared: set[str] = set()
+    scopes: set[str] = set()
+    for run in reading.runs:
+        for block in map(reading.blocks.__getitem__, run.blocks):
+            if run.is_editable:
+                own.update(
+                    n
+                    for e in block.entities
+                    if e.kind != Kind.NAMESPACE and not e.traits & Trait.QUALIFIED
+                    for n in e.names
+                )
+                continue
+            for entity in block.walk():
+                declared.update(entity.names)
+                borrowed |= own.intersection((*entity.words, *entity.body_words))
+                if entity.kind in (Kind.NAMESPACE, Kind.CLASS):
+                    scopes.update(entity.names)
+            for template in _templates(block.entities):
+                free_hooks.update(
+                    _UNQUALIFIED_CALL.findall(block.code, template.start, template.end)
+                )
+                hooks.update(w for e in template.walk() for w in (*e.words, *e.body_words))
+    language = {"begin", "end", "get", "promise_type"}
+    return {
+        "used": used,
+        "hooks": hooks | language,
+        "free_hooks": free_hooks | language,
+        "borrowed": borrowed
+        - declared
+        - (
+            hooks
+            if all(
+                r.is_editable or reading.blocks[r.blocks[0]].is_system
+                for r in reading.runs
+                if r.blocks
+            )
+            else set()
+        ),
+        "library_scopes": scopes,
+        "nonstandard_classes": vocabulary.classes - vocabulary.standard_classes,
+    }
+
+
+def _templates(entities: list[Entity]) -> Iterator[Entity]:
+    """With functions that have an `auto` parameter or a generic lambda, as far as that shows."""
+    for entity in entities:
+        if entity.traits & Trait.TEMPLATE or (
+            entity.kind != Kind.CLASS
+            and not entity.traits & Trait.DROPPABLE
+            and entity.traits & Trait.DEFINES
+        ):
+            yield entity
+        else:
+            yield from _templates(entity.members)
+
+
+def droppable_functions(census: Census) -> set[str]:
+    """Each as `definition_keys` would ask for it."""
+    found = set()
+    for entity in census.entities.values():
+        if entity.traits & Trait.DROPPABLE:
+            is_special = (
+                entity.names[0] == entity.owner
+                or not entity.names[0].isidentifier()
+                or entity.names[0].startswith("operator")
+            )
+            owner = "" if entity.traits & Trait.FRIEND else entity.owner
+            found.add(f"{owner}::{'' if is_special else entity.names[0]}")
+            if entity.traits & Trait.VIRTUAL and entity.traits & Trait.QUALIFIED:
+                found.add(f"{owner}::virtual")
+            if entity.traits & Trait.NAMELESS == 0 and is_special:
+                found.add(f"{owner}::{entity.names[0]}")
+    return found
+
+
+def startup_places(reading: Reading, census: Census) -> set[Place]:
+    """The declarations that start-up code, or a section of the user's own, may come from."""
+    places = {place for node in census.started for place in census.homes[node]}
+    for (number, start), entity in census.entities.items():
+        text = reading.blocks[number].code[start : entity.end]
+        is_variable = entity.kind == Kind.VARIABLE and (
+            entity.traits & (Trait.DEFINES | Trait.TEMPLATE | Trait.MEMBER) == Trait.DEFINES
+        )
+        may_call = (
+            is_variable
+            and entity.words
+            and "constexpr" not in text
+            and ("(" in text or reading.blocks[number].is_writable)
+        )
+        if may_call or entity.traits & Trait.STARTUP:
+            places.add((number, start))
+    return places
+
+
+def started_instances(census: Census) -> list[tuple[int, list[int], list[int], set[str]]]:
+    """The variables of templates that start-up code initializes, as `CensusRecord` lists them."""
+    found = []
+    for node in sorted(census.started):
+        symbol = census.symbols[node][0].name
+        if (
+            symbol.startswith("_ZG")
+            or census.flags[node] & Node.OF_A_FUNCTION
+            and symbol.startswith("_ZZ")
+        ):
+            continue
+        if names.path(symbol) is not None:
+            continue
+        spelled = census.spelled[symbol]
+        while spelled != (spelled := re.sub(r"<[^<>]*>|\[abi:\w+\]", "", spelled)):
+            pass
+        name = spelled.rpartition(":")[2]
+        mentioning = {
+            p for p, e in census.entities.items() if name in e.words or name in e.body_words
+        }
+        users = [n for n in census.referrers[node] if not census.flags[n] & Node.STARTUP]
+        candidates = [n for n, homes in enumerate(census.homes) if not mentioning.isdisjoint(homes)]
+        words = {name, *(word for p in mentioning for word in _names_of(census.entities[p]))}
+        found.append((node, users, candidates, words))
+    return found
+
+
+def internal_state(
+    census: Census, kept: set[Place], is_addressed: set[str]
+) -> list[tuple[int, set[str]]]:
+    """What an optimizer believes that it sees every use of, each with the names that lead to it.
+
+    `is_addressed` has the functions whose address is taken.
+    """
+    users: dict[str, set[str]] = {}
+    for place, entity in census.entities.items():
+        if entity.kind in (Kind.FUNCTION, Kind.VARIABLE):
+            for word in (*entity.words, *(entity.body_words if place in kept else ())):
+                users.setdefault(word, set()).update(_names_of(entity))
+    state = []
+    for node, flags in enumerate(census.flags):
+        if not flags & Node.INTERNAL or flags & Node.STARTUP:
+            continue
+        symbol = census.symbols[node][0].name
+        if not (flags & Node.WRITABLE or (flags & Node.FUNCTION and symbol in is_addressed)):
+            continue
+        compiled_along = reachable(
+            [node],
+            lambda n: [
+                r
+                for r in census.referrers[n]
+                if all(
+                    p in kept or not census.entities[p].traits & Trait.DROPPABLE
+                    for p in census.homes[r]
+                )
+            ],
+        )
+        seeds = {
+            name
+            for n in compiled_along
+            for p in census.homes[n]
+            for name in _names_of(census.entities[p])
+        }
+        own = set((names.path(symbol) or [])[-1:]) - {""}
+        state.append((node, seeds | reachable(own, lambda word: users.get(word, ()))))
+    return state
+
+
+def _names_of(entity: Entity) -> list[str]:
+    """Those of which one is written wherever it is used."""
+    if entity.traits & Trait.NAMELESS:
+        return [entity.owner, *entity.names] if entity.owner else ["operator", *entity.words]
+    return list(entity.names)

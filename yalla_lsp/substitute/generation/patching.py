@@ -1,0 +1,276 @@
+"""Make what the fast routes need: the base, its census, and the lightweight header."""
+
+from __future__ import annotations
+
+import itertools
+import marshal
+import re
+from array import array
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from yalla_lsp.objects import base as bases
+from yalla_lsp.objects import elf, names
+from yalla_lsp.objects.assembly import read_graph
+from yalla_lsp.objects.atoms import Atoms
+from yalla_lsp.objects.demangling import exported_by
+from yalla_lsp.substitute.analysis.staleness import Node
+from yalla_lsp.substitute.compiler import messages
+from yalla_lsp.substitute.compiler.driver import Driver
+from yalla_lsp.substitute.compiler.process import Job
+from yalla_lsp.substitute.errors import Miss
+from yalla_lsp.substitute.generation import facts
+from yalla_lsp.substitute.generation.census import Census, DebugPaths
+from yalla_lsp.substitute.generation.light_header import LightHeader
+from yalla_lsp.substitute.generation.line_fields import LineFields
+from yalla_lsp.substitute.generation.plan import Plan
+from yalla_lsp.substitute.header import cpp, pragmas
+from yalla_lsp.substitute.header.slicing import index_names
+from yalla_lsp.substitute.reading.model import Trait
+from yalla_lsp.substitute.reading.outline import without_macros
+from yalla_lsp.substitute.reading.vocabulary import Vocabulary
+from yalla_lsp.substitute.reading.whole import WholeReader
+from yalla_lsp.substitute.routes.warnings import blocks_mentioned
+from yalla_lsp.substitute.store.snapshot import store_part
+from yalla_lsp.syntax.markers import path_of
+
+if TYPE_CHECKING:
+    from yalla_lsp.substitute.store.snapshot import CensusRecord, Patching
+
+
+class Preparation:
+    """Compiles run beside the work in Python. `close` ends those that are left."""
+
+    def __init__(self, driver: Driver, folder: Path, progress: Callable[[str], None]) -> None:
+        self._driver, self._folder, self._progress = driver, folder, progress
+        self._jobs: list[Job] = []
+        self._header: LightHeader | None = None
+        self._is_optimized = driver.command.optimizes
+        self._base_job = (
+            None if self._is_optimized else self._compile("base.o", driver.command.source, [])
+        )
+
+    def messages(self) -> str | None:
+        """Those of the plain compile, if the base's compile gives the same."""
+        return (
+            self._base_job.wait().messages
+            if self._base_job and not self._base_job.wait().status
+            else None
+        )
+
+    def close(self) -> None:
+        for job in self._jobs:
+            job.cancel()
+        if self._header:
+            self._header.cancel()
+
+    def finish(
+        self, reader: WholeReader, output: str, sources: list[str], said: Callable[[], str]
+    ) -> Patching:
+        driver, folder = self._driver, self._folder
+        if self._is_optimized:
+            from concurrent.futures import ThreadPoolExecutor
+
+            listing = ThreadPoolExecutor(1).submit(self._list_unoptimized, output)
+        vocabulary = Vocabulary()
+        self._reading = reading = reader.read(vocabulary, counted=None)
+        numbers = range(len(reading.blocks))
+        for block in map(reading.blocks.__getitem__, numbers):
+            if unknown := pragmas.first_unknown(block.code):
+                raise Miss(
+                    f"{path_of(block.file)} has #pragma {unknown}, which is not known to be safe"
+                )
+        macros, index = facts.macros(reader, sources), index_names(reading.blocks, numbers)
+
+        self._progress("Finding what the file uses")
+        assembly = listing.result() if self._is_optimized else None
+        census = Census(
+            driver, reading, self._graph("census.o" if assembly else "base.o", self._base_job)
+        )
+        plan = Plan(census, filter(census.is_editable, range(len(census.flags))), assembly)
+        forced = self._force(plan.wrapped) if assembly else []
+        base_job = self._base_job or self._compile("base.o", driver.command.source, forced)
+        startup = facts.startup_places(reading, census)
+        kept = plan.kept | {p for p in startup if census.entities[p].traits & Trait.STARTUP}
+        kept |= census.never_emitted()
+
+        self._progress("Precompiling the lightweight header")
+        self._header = header = LightHeader(reading, index, kept, plan.stubbed, startup)
+        header.start(driver, macros, folder)
+        lines = LineFields(reading)
+        moved_job = self._compile_moved(lines, vocabulary, forced)
+        graph = self._graph("base.o", base_job) if assembly else census.graph
+        record = self._record(census, graph)
+        if assembly:
+            addressed = {
+                n
+                for node in read_graph(assembly).values()
+                if node.name[:4] != "_ZTV"
+                for n in node.addresses
+            }
+            record["state"] = facts.internal_state(census, kept, addressed)
+        if moved_job:
+            moved = None if moved_job.wait().status else self._graph("moved.o", moved_job)
+            record["fields"], pinned = lines.compare(graph, moved)
+            record["pinned"] = sorted(self._nodes_behind(pinned, graph, record))
+        self._store_base(graph, census)
+        store_part(folder, "census", record)
+        store_part(folder, "index", index)
+        store_part(folder, "vocabulary", vocabulary.sets)
+        store_part(folder, "names", facts.library_names(reading, vocabulary, header.used))
+        store_part(
+            folder, "definitions", (facts.droppable_functions(census), self._runtime_exports())
+        )
+        packed = [marshal.dumps(fields) for fields in reading.blocks.added]
+        (folder / "blocks").write_bytes(b"".join(packed))
+        vtables = (name for name in census.node_of if name.startswith("_ZTV"))
+        return {
+            "folder": str(folder),
+            "main": reading.main,
+            "runs": [run.fields() for run in reading.runs],
+            "block_ends": array("I", itertools.accumulate(map(len, packed))).tobytes(),
+            "macros": macros,
+            "precompiled": header.finish(),
+            "kept": kept,
+            "stubbed": plan.stubbed,
+            "strong": {
+                p
+                for n, f in enumerate(census.flags)
+                if f & Node.STRONG
+                for p in census.homes[n]
+                if census.entities[p].traits & (Trait.MEMBER | Trait.TEMPLATE) == 0
+            },
+            "startup": startup,
+            "noisy": blocks_mentioned(reading, said()),
+            "flattens": any("flatten" in word for word in header.used),
+            "has_closed_hierarchy": any(map(names.is_closed_class, vtables)),
+        }
+
+    def _compile(self, name: str, source: str, extra: list[str]) -> Job:
+        self._jobs.append(self._driver.compile_separably(source, str(self._folder / name), extra))
+        return self._jobs[-1]
+
+    def _graph(self, name: str, job: Job | None) -> Atoms:
+        if job and job.wait().status:
+            raise Miss(
+                f"it does not compile into separate sections: {messages.first_error(job.messages)}"
+            )
+        file = elf.ObjectFile((self._folder / name).read_bytes())
+        (self._folder / name).unlink()
+        for symbol in file.symbols:
+            if cpp.ForceEmission.PREFIX in symbol.name:
+                symbol.name, symbol.type, symbol.size = "", elf.STT_SECTION, 0
+        return Atoms(file)
+
+    def _list_unoptimized(self, output: str) -> str:
+        listing, code = self._folder / "census.s", without_macros(output)
+        job = self._driver.compile_unoptimized(code, str(listing))
+        if (
+            job.status
+            or (
+                job := self._driver.assemble(str(listing), str(self._folder / "census.o")).wait()
+            ).status
+        ):
+            raise Miss(f"it does not compile unoptimized: {messages.first_error(job.messages)}")
+        text = listing.read_bytes().decode("latin-1")
+        listing.unlink()
+        return text
+
+    def _force(self, symbols: list[str]) -> list[str]:
+        items = [
+            cpp.Marker(1, "<yalla>", " 3"),
+            *(cpp.ForceEmission(s, n) for n, s in enumerate(symbols)),
+        ]
+        (self._folder / "forced.hpp").write_bytes(cpp.render(items).encode("latin-1"))
+        return ["-w", "-include", str(self._folder / "forced.hpp")]
+
+    def _compile_moved(
+        self, lines: LineFields, vocabulary: Vocabulary, forced: list[str]
+    ) -> Job | None:
+        reading = self._reading
+        blocks = [reading.blocks[number] for number in reading.blocks_of(reading.main)]
+        is_located = any(
+            entity.traits & Trait.LOCATED for block in blocks for entity in block.walk()
+        )
+        if self._driver.instruments or not (
+            is_located
+            or any(
+                re.match(r"operator\b", n) or n in vocabulary.classes for n in vocabulary.locators
+            )
+        ):
+            return None
+        source = self._folder / "moved.cpp"
+        source.write_bytes(lines.moved_source().encode("latin-1"))
+        return self._compile(
+            "moved.o", str(source), ["-w", "-g0", *self._driver.beside_source(), *forced]
+        )
+
+    def _record(self, census: Census, graph: Atoms) -> CensusRecord:
+        node_of_atom = {atom: atom for atom in graph.references}
+        if graph is not census.graph:
+            stems = (
+                (a, census.node_of.get(names.stem(s.name)))
+                for a in graph.references
+                for s in graph.named(a)
+            )
+            pairs = [(atom, node) for atom, node in stems if node is not None]
+            node_of_atom = dict(pairs)
+            for atom, node in pairs:  # an optimizer makes new references, as when it devirtualizes
+                for target in graph.targets(atom) & node_of_atom.keys():
+                    census.connect(node, node_of_atom[target])
+        else:
+            pairs = list(node_of_atom.items())
+        atoms: list[list[int]] = [[] for _ in census.flags]
+        for atom, node in pairs:
+            atoms[node].append(atom)
+        return {
+            "names": [" ".join(symbol.name for symbol in found) for found in census.symbols],
+            "flags": census.flags,
+            "references": [tuple(found) for found in census.references],
+            "referrers": [tuple(found) for found in census.referrers],
+            "depths": census.depths(),
+            "homes": [tuple(found) for found in census.homes],
+            "atoms": [tuple(found) for found in atoms],
+            "node_of_atom": node_of_atom,
+            "by_block": census.by_block,
+            "started": sorted(census.started),
+            "instances": facts.started_instances(census),
+            "state": [],
+            "fields": {},
+            "pinned": [],
+        }
+
+    @staticmethod
+    def _nodes_behind(pinned: set[int], graph: Atoms, record: CensusRecord) -> set[int]:
+        """An atom that is no node, like a table or start-up code, answers through its users."""
+        node_of, starters = (
+            record["node_of_atom"],
+            [n for n, f in enumerate(record["flags"]) if f & Node.STARTUP],
+        )
+        nodes, seen = set(), set()
+        while pinned:
+            seen |= pinned
+            nodes.update(node_of[atom] for atom in pinned & node_of.keys())
+            unknown = pinned - node_of.keys()
+            nodes.update(starters if unknown & graph.startup() else ())
+            pinned = {
+                atom for atom in graph.references if unknown and graph.targets(atom) & unknown
+            } - seen
+        return nodes
+
+    def _store_base(self, graph: Atoms, census: Census) -> None:
+        paths = DebugPaths(self._driver)
+        editable = {paths.of_marker(file): file for file in self._reading.texts}
+        has_debug = self._driver.has_debug_information
+        image, index = bases.prepare(
+            graph,
+            census.is_kept_unused,
+            (lambda p: editable.get(paths.of_line_table(p))) if has_debug else None,
+        )
+        (self._folder / "image").write_bytes(image)
+        store_part(self._folder, "base", index)
+
+    def _runtime_exports(self) -> str:
+        library = "libc++.so.1" if self._driver.command.has("-stdlib=libc++") else "libstdc++.so"
+        return "\n".join(["", *exported_by(self._driver.ask(f"-print-file-name={library}")), ""])

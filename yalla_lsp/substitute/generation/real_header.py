@@ -1,0 +1,43 @@
+"""Precompile the real headers, for the compiles that the lightweight one cannot answer for."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from yalla_lsp.substitute.compiler.driver import Driver
+from yalla_lsp.substitute.marks import without_marks
+from yalla_lsp.syntax.written import INCLUDES, Written
+
+NAME = "real.hpp"
+
+
+def preamble_of(source: str) -> str:
+    """Its leading directives, through the last include that no conditional is open around."""
+    written = Written(source)
+    end = depth = previous = 0
+    after_include = False
+    for first, last, keyword in written.directives:
+        if written.significant(previous + 1, first - 1) or keyword == "pragma":
+            break
+        depth += keyword.startswith("if") - (keyword == "endif")
+        after_include |= keyword in INCLUDES
+        if after_include and not depth:
+            end, after_include = last, False
+        previous = last
+    return "".join(without_marks(source).splitlines(keepends=True)[:end])
+
+
+def precompile(driver: Driver, preamble: str, folder: Path) -> str | None:
+    """None unless the source is the same after it, which takes a guard in each header."""
+    header = folder / NAME
+    header.write_bytes(preamble.encode("latin-1"))
+    source, ahead = driver.command.source, [*driver.beside_source(), "-include", str(header)]
+    for ask in (driver.expand, driver.list_macros):
+        jobs = [ask(source, []), ask(source, ahead)]
+        plain, after = (job.wait().output.split() for job in jobs)
+        if not plain or (
+            plain != after if ask == driver.expand else sorted(plain) != sorted(after)
+        ):
+            return None
+    job = driver.precompile_real(str(header)).wait()
+    return None if job.status or job.messages else str(header)

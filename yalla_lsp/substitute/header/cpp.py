@@ -1,0 +1,141 @@
+"""The model of the C++ that substitution generates, and its one printer.
+
+The launcher prints on every compile, so the items are plain classes, which are quick to define.
+"""
+
+from __future__ import annotations
+
+import re
+
+from yalla_lsp.syntax.markers import MARKER, marker
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
+
+class Comment:
+    def __init__(self, text: str) -> None:
+        self.text = text
+
+
+class Pragma:
+    def __init__(self, text: str) -> None:
+        self.text = text
+
+
+class Marker:
+    """Says where the next line is from. `flags` can enter or leave an included file."""
+
+    def __init__(self, line: int, file: str, flags: str = "") -> None:
+        self.line, self.file, self.flags = line, file, flags
+
+
+class Excerpt:
+    """Preprocessed code. The compiler does not warn of a system header's."""
+
+    __slots__ = ("file", "is_system", "line", "text")
+
+    def __init__(self, text: str, file: str, line: int, is_system: bool) -> None:
+        self.text, self.file, self.line, self.is_system = text, file, line, is_system
+
+
+class WrittenLines:
+    """Lines as the user wrote them, inside as many conditionals as they close or leave open."""
+
+    def __init__(self, file: str, line: int, opened: int, text: str, unclosed: int) -> None:
+        self.file, self.line, self.text = file, line, text
+        self.opened, self.unclosed = opened, unclosed
+
+
+class Macros:
+    """Directives. Without markers of their own, they are a system header's."""
+
+    def __init__(self, directives: str) -> None:
+        self.directives = directives
+
+
+class WithoutMacros:
+    """Preprocessed code, kept from macros that would expand some of its words a second time."""
+
+    def __init__(self, names: Iterable[str], items: list[Item]) -> None:
+        self.names, self.items = sorted(names), items
+
+
+class AdvanceCounter:
+    def __init__(self, count: int) -> None:
+        self.count = count
+
+
+class StubDeclaration:
+    """Of what a stand-in body calls. If a stand-in is ever kept, the link shows this symbol."""
+
+    SYMBOL = "yalla_stub"
+    BODY = f"{{ ::{SYMBOL}(); }}"
+
+
+class ForceEmission:
+    """Make the compiler emit a function that it would otherwise only inline."""
+
+    PREFIX = "yalla_wrapper_"
+
+    def __init__(self, symbol: str, number: int) -> None:
+        self.symbol, self.number = symbol, number
+
+
+Item = (
+    Comment
+    | Pragma
+    | Marker
+    | Excerpt
+    | WrittenLines
+    | Macros
+    | WithoutMacros
+    | AdvanceCounter
+    | StubDeclaration
+    | ForceEmission
+)
+
+_GENERATED = marker(1, "<yalla>", " 3")
+
+
+def render(items: Iterable[Item]) -> str:
+    return "".join(map(_printed, items))
+
+
+def _printed(item: Item) -> str:
+    match item:
+        case Excerpt():
+            flags = " 3" if item.is_system else ""
+            text = item.text
+            if "\n# " in text:  # those that enter and leave files no longer pair up
+                text = MARKER.sub(
+                    lambda m: f'# {m[1]} "{m[2]}"{" 3" if "3" in m[3] else flags}', text
+                )
+            return f'# {item.line} "{item.file}"{flags}\n{text}\n'
+        case Macros():
+            return item.directives if item.directives[:2] == "# " else _GENERATED + item.directives
+        case WrittenLines():
+            opening, closing = "#if 1\n" * item.opened, "#endif\n" * item.unclosed
+            return f"{opening}{marker(item.line, item.file)}{item.text}\n\n{closing}"
+        case WithoutMacros():
+            before = (f'#pragma push_macro("{name}")\n#undef {name}\n' for name in item.names)
+            after = (f'#pragma pop_macro("{name}")\n' for name in item.names)
+            return "".join([_GENERATED, *before, render(item.items), _GENERATED, *after])
+        case Marker():
+            return marker(item.line, item.file, item.flags)
+        case Pragma():
+            return f"#pragma {item.text}\n"
+        case Comment():
+            # A backslash at the end would join the next line to the comment.
+            lines = re.split(r"[\r\n]", item.text)
+            return "".join(f"// {line}".rstrip(" \\") + "\n" for line in lines)
+        case AdvanceCounter():
+            macros = "#define YALLA_DROP(...)\n#define YALLA_EXPAND(...) YALLA_DROP(__VA_ARGS__)\n"
+            uses = "YALLA_EXPAND(__COUNTER__)\n" * item.count
+            return _GENERATED + macros + uses if item.count else ""
+        case StubDeclaration():
+            return f'{_GENERATED}extern "C" __attribute__((noreturn)) void {item.SYMBOL}();\n'
+        case ForceEmission():
+            attributes = f'__attribute__((used, alias("{item.symbol}")))'
+            return f"static void {item.PREFIX}{item.number}() {attributes};\n"

@@ -1,0 +1,211 @@
+"""A reading is runs of blocks, and a block is whole lines that hold whole declarations.
+
+Blocks are stored one by one and unpacked on demand, as an edit touches few of them.
+"""
+
+from __future__ import annotations
+
+import marshal
+import re
+
+from yalla_lsp.syntax.kinds import Kind
+from yalla_lsp.syntax.markers import MARKER
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+    from typing import Any
+
+# In a file that may be edited, the preprocessor is told that line n is LINE_BASE + n. What
+# `__LINE__` gave can then be recognized, and moved with its block.
+LINE_BASE = 2_093_000_000
+LINE_VALUE = r"2093\d{6}"
+
+
+class Trait:
+    TEMPLATE = 1
+    SPECIALIZATION = 2
+    NAMELESS = 4  # can be used with no name written: an operator, a constructor, a field
+    VIRTUAL = 8
+    DROPPABLE = 16  # callers compile to the same calls if they see only its declaration
+    INTERNAL = 32
+    STARTUP = 64  # takes effect with no use: its attributes say so, or it is assembly
+    LOCATED = 128  # may depend on its line or column
+    SPELLS_LINE = 256  # has its line in a name, a string or an assertion
+    QUALIFIED = 512
+    DEFINES = 1024  # a function, class or variable, and does not only declare it
+    MEMBER = 2048
+    DERIVED = 4096
+    FRIEND = 8192
+
+
+class Entity:
+    """A declaration. Offsets are into its block's code, and lines count from the block's first.
+
+    `head` is where a function's body starts, or a class's members. `tail` is where they end.
+    """
+
+    __slots__ = (
+        "_members",
+        "body_words",
+        "end",
+        "first",
+        "head",
+        "kind",
+        "last",
+        "names",
+        "needs",
+        "owner",
+        "scope",
+        "specifiers",
+        "start",
+        "tail",
+        "traits",
+        "waiver",
+        "words",
+    )
+
+    def __init__(self, fields: tuple[Any, ...]) -> None:
+        self.kind: int
+        self.traits: int
+        self.names: tuple[str, ...]
+        self.owner: str  # the class or namespace that it is qualified by or written in
+        self.scope: str  # the openings of the namespaces that it is written in
+        self.kind, self.traits, self.names, self.owner, self.scope = fields[:5]
+        self.start: int
+        self.specifiers: int
+        self.head: int
+        self.tail: int
+        self.end: int
+        self.first: int
+        self.last: int
+        self.start, self.specifiers, self.head, self.tail, self.end = fields[5:10]
+        self.first, self.last = fields[10:12]
+        self.words: tuple[str, ...]  # that a use of it depends on
+        self.body_words: tuple[str, ...]  # of a body that can be dropped
+        self.needs: tuple[str, ...]  # classes without which nothing can select it...
+        self.waiver: str  # ...unless this word is in use
+        self.words, self.body_words, self.needs, self.waiver = fields[12:16]
+        self._members: list[Any] = fields[16]
+
+    @property
+    def members(self) -> list[Entity]:
+        if self._members and type(self._members[0]) is tuple:
+            self._members = [Entity(fields) for fields in self._members]
+        return self._members
+
+    def walk(self) -> Iterator[Entity]:
+        yield self
+        for member in self.members:
+            yield from member.walk()
+
+    @property
+    def is_definition_of_function(self) -> bool:
+        return self.kind == Kind.FUNCTION and bool(self.traits & Trait.DEFINES)
+
+
+class Block:
+    """`code` is preprocessed, and `macros` has the directives that it lost.
+
+    A block `is_writable` if its lines of the written file can be compiled in place of both.
+    """
+
+    __slots__ = (
+        "code",
+        "entities",
+        "file",
+        "is_system",
+        "is_writable",
+        "length",
+        "line",
+        "macros",
+        "scopes",
+        "shift",
+    )
+
+    def __init__(self, fields: tuple[Any, ...]) -> None:
+        self.file: str = fields[0]
+        self.line: int = fields[1]
+        self.length: int = fields[2]
+        self.is_system: bool = fields[3]
+        self.is_writable: bool = fields[4]
+        self.code: str = fields[5]
+        self.macros: str = fields[6]
+        self.scopes: tuple[tuple[str, ...], tuple[str, ...]] = fields[7]  # before and after it
+        self.entities = [Entity(entity) for entity in fields[8]]
+        self.shift = 0  # how far it moved since it was preprocessed
+
+    @property
+    def last_line(self) -> int:
+        return self.line + self.length - 1
+
+    def walk(self) -> Iterator[Entity]:
+        for entity in self.entities:
+            yield from entity.walk()
+
+    def move_to(self, line: int) -> None:
+        self.shift += line - self.line
+        self.line = line
+
+    def placed(self, text: str) -> str:
+        """Some of its code or macros, with the lines that it now has."""
+        if not self.is_writable:
+            return text
+        if self.shift and "# " in text:
+            text = MARKER.sub(lambda m: f'# {int(m[1]) + self.shift} "{m[2]}"{m[3]}', text)
+        if "2093" not in text:
+            return text
+        return re.sub(LINE_VALUE, lambda m: str(int(m[0]) - LINE_BASE + self.shift), text)
+
+
+class Run:
+    """A stretch of one file, between two includes that were read.
+
+    `chain` has the file and line of each include that led to it. The directives of a run that
+    is not `is_editable` are in its `macros`, and those of one that is are in its blocks.
+    """
+
+    __slots__ = ("blocks", "chain", "digests", "file", "first", "is_editable", "last", "macros")
+
+    def __init__(self, fields: tuple[Any, ...]) -> None:
+        self.file: str = fields[0]
+        self.chain: tuple[tuple[str, int], ...] = fields[1]
+        self.first: int = fields[2]
+        self.last: int = fields[3]
+        self.is_editable: bool = fields[4]
+        self.blocks: list[int] = fields[5]
+        self.macros: str = fields[6]
+        self.digests: tuple[bytes, ...] = fields[7]  # of the preprocessor's output for it
+
+    def fields(self) -> tuple[Any, ...]:
+        return (
+            *(self.file, self.chain, self.first, self.last, self.is_editable),
+            *(self.blocks, self.macros, self.digests),
+        )
+
+
+class Blocks:
+    """Every block of a snapshot and of an edit to it, by number."""
+
+    def __init__(self, packed: bytes | memoryview = b"", ends: bytes = b"") -> None:
+        self._packed, self._ends = packed, memoryview(ends).cast("I")
+        self._unpacked: dict[int, Block] = {}
+        self.stored_count = len(self._ends)
+        self.added: list[tuple[Any, ...]] = []
+
+    def __getitem__(self, number: int) -> Block:
+        if (block := self._unpacked.get(number)) is None:
+            if number >= self.stored_count:
+                fields = self.added[number - self.stored_count]
+            else:
+                start = self._ends[number - 1] if number else 0
+                fields = marshal.loads(self._packed[start : self._ends[number]])
+            block = self._unpacked[number] = Block(fields)
+        return block
+
+    def __len__(self) -> int:
+        return self.stored_count + len(self.added)
+
+    def add(self, fields: tuple[Any, ...]) -> int:
+        self.added.append(fields)
+        return len(self) - 1

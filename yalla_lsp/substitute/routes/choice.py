@@ -1,0 +1,106 @@
+"""Compile a file by the first route that is sure to be exact, and say which and why."""
+
+from __future__ import annotations
+
+from yalla_lsp.project.command import CompileCommand
+from yalla_lsp.substitute.compiler import flags
+from yalla_lsp.substitute.compiler.driver import Driver
+from yalla_lsp.substitute.errors import Miss
+from yalla_lsp.substitute.routes import stored
+from yalla_lsp.substitute.store import snapshot as snapshots
+from yalla_lsp.substitute.store import stamps
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from yalla_lsp.substitute.store.snapshot import Dependencies, Snapshot
+
+STORED, PATCH, WHOLE_FILE, REAL_HEADERS, PLAIN = (
+    "stored",
+    "patch",
+    "whole file",
+    "real headers",
+    "plain",
+)
+
+_CHEAP_TO_CARRY = 12  # functions of the base that each later compile may have to redo
+
+
+class Outcome:
+    """With the route `PLAIN`, nothing has been compiled: that is left to the caller."""
+
+    def __init__(self, route: str, reason: str = "", renewal: str = "") -> None:
+        self.route, self.reason = route, reason
+        self.renewal = renewal
+        """Why a new snapshot would pay, if it would."""
+        self.status = 0
+        self.messages = ""
+        self.dependencies: Dependencies = []
+
+    def __str__(self) -> str:
+        if self.route in (STORED, PATCH, WHOLE_FILE):
+            return f"substituted: {self.route}" + (f", {self.reason}" if self.reason else "")
+        return f"{'plain compile' if self.route == PLAIN else 'precompiled header'}: {self.reason}"
+
+
+def compile_fast(command: CompileCommand, output: str) -> Outcome:
+    snapshot = snapshots.load(snapshots.entry_directory(command))
+    if not snapshot or snapshot["identity"] != flags.identity(command):
+        reason = "this is the first compile with these flags"
+        return Outcome(PLAIN, reason, renewal=reason)
+    driver = Driver(command, snapshot["is_clang"])
+    try:
+        edited = stamps.edited_files(driver, snapshot["stamps"], snapshot["texts"])
+    except (Miss, OSError) as miss:
+        return Outcome(PLAIN, str(miss), renewal=str(miss))
+    if (said := stored.deliver(snapshot, edited, output)) is not None:
+        outcome = Outcome(STORED)
+        outcome.messages, outcome.dependencies = said, snapshot["dependencies"]
+        return outcome
+    try:
+        return _substitute(driver, snapshot, edited, output)
+    except Miss as miss:
+        return _fall_back(driver, snapshot, edited, output, miss)
+
+
+def _substitute(driver: Driver, snapshot: Snapshot, edited: dict[str, str], output: str) -> Outcome:
+    if not snapshot["patching"]:
+        raise Miss(snapshot["reason"])
+    from yalla_lsp.objects.elf import UnsupportedObjectError
+    from yalla_lsp.substitute.routes.patch import Patch
+
+    try:
+        patch = Patch(driver, snapshot, edited)
+        said = patch.compile(output)
+    except (UnsupportedObjectError, OSError) as error:
+        raise Miss(str(error)) from None
+    if patch.demands.whole_file:
+        outcome = Outcome(WHOLE_FILE, f"as {patch.demands.whole_file}")
+    else:
+        outcome = Outcome(PATCH, f"{patch.function_count} function(s) compiled")
+    outcome.messages, outcome.dependencies = said, patch.edit.dependencies
+    if patch.edit.changes_directives or edited.keys() - {snapshot["main"]}:
+        outcome.renewal = "a header or a directive changed"
+    elif snapshot["patching"]["precompiled"] and not patch.used_header:
+        outcome.renewal = "the edit needs more of its headers"
+    elif edited and not snapshot["has_tried_real_header"]:
+        outcome.renewal = "the file is being edited"
+    elif patch.carried > _CHEAP_TO_CARRY and not driver.instruments:
+        outcome.renewal = "much has changed since the snapshot"
+    return outcome
+
+
+def _fall_back(
+    driver: Driver, snapshot: Snapshot, edited: dict[str, str], output: str, miss: Miss
+) -> Outcome:
+    from yalla_lsp.substitute.routes import real
+
+    is_as_expected = not snapshot["patching"] and edited.keys() <= {snapshot["main"]}
+    outcome = Outcome(PLAIN, str(miss), renewal=str(miss))
+    if real.is_available(snapshot, edited):
+        try:
+            outcome.status, outcome.messages = real.compile_source(driver, snapshot, output)
+        except Miss:
+            return outcome
+        outcome.route, outcome.dependencies = REAL_HEADERS, snapshot["dependencies"]
+        outcome.renewal = "" if is_as_expected else outcome.renewal
+    return outcome

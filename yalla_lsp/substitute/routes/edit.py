@@ -1,0 +1,158 @@
+"""The files as they are now, set against a snapshot."""
+
+from __future__ import annotations
+
+import marshal
+import mmap
+import os
+
+from yalla_lsp.objects import names
+from yalla_lsp.substitute.analysis.changes import Changes, Found
+from yalla_lsp.substitute.analysis.reach import Reach
+from yalla_lsp.substitute.compiler.driver import Driver
+from yalla_lsp.substitute.errors import Miss
+from yalla_lsp.substitute.header.slicing import index_names
+from yalla_lsp.substitute.reading.model import Blocks, Run, Trait
+from yalla_lsp.substitute.reading.reading import Reading
+from yalla_lsp.substitute.reading.revision import NeedsWholeReadingError, revise
+from yalla_lsp.substitute.routes.moved_lines import MovedLines
+from yalla_lsp.substitute.store import snapshot as snapshots
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+    from typing import Any
+
+    from yalla_lsp.objects.dwarf.editing import DebugIndex
+    from yalla_lsp.objects.splice import BaseIndex
+    from yalla_lsp.substitute.header.slicing import NameIndex, Place
+    from yalla_lsp.substitute.reading.vocabulary import Vocabulary
+    from yalla_lsp.substitute.store.snapshot import CensusRecord, Patching, Snapshot
+
+
+class Edit:
+    """`edited` has the new text of each editable file that changed."""
+
+    def __init__(
+        self, driver: Driver, snapshot: Snapshot, patching: Patching, edited: dict[str, str]
+    ) -> None:
+        self.driver, self.patching, self.edited = driver, patching, edited
+        self.is_optimized = driver.command.optimizes
+        self.dependencies = snapshot["dependencies"]
+        self.unexpanded = patching["macros"]["unexpanded"]
+        self.changes_directives = False
+        self._parts: dict[str, Any] = {}
+        with open(os.path.join(patching["folder"], "blocks"), "rb") as file:
+            packed = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+        blocks = Blocks(memoryview(packed), patching["block_ends"])
+        runs = [Run(fields) for fields in patching["runs"]]
+        self.old = Reading(blocks, runs, snapshot["texts"], patching["main"])
+        try:
+            self.new = revise(driver, self.old, edited, patching["macros"], self._vocabulary)
+        except NeedsWholeReadingError:
+            self.new = self._read_whole()
+        self.census: CensusRecord = self.part("census")
+        self.base: BaseIndex = self.part("base")
+        self.changes = Changes(self.old, self.new)
+        self.reach = Reach(
+            self.changes,
+            lambda: self.part("names"),
+            self._is_in_symbols,
+            self.is_optimized,
+            patching["flattens"],
+        )
+        self.debug: DebugIndex | None = (
+            marshal.loads(self.base["debug"]) if self.base["debug"] else None
+        )
+        self.lines = MovedLines(
+            self.census, self.changes, self.reach.affected, self.debug, self.is_optimized
+        )
+        self.reach.restarts |= self.lines.has_stale_startup
+        foreign = (found for found in self.changes.added if not found.block.is_writable)
+        self.arrived = {f.place for f in foreign if _takes_effect(f.entity.traits, f.text)}
+        """The definitions of newly included libraries that are emitted even if unused."""
+
+    def part(self, name: str) -> Any:
+        if name not in self._parts:
+            self._parts[name] = snapshots.load_part(self.patching["folder"], name)
+        return self._parts[name]
+
+    def now(self, places: Iterable[Place]) -> set[Place]:
+        """Where those entities of the base are in the new reading, if anywhere."""
+        successors = self.changes.successors
+        gone = {found.place for found in self.changes.removed}
+        gone.update(inner.place for found in self.changes.removed for inner in found.walk())
+        return {successors[p].place if p in successors else p for p in places if p not in gone}
+
+    def name_index(self) -> NameIndex:
+        """It may list blocks that are gone, which no run then has."""
+        index: NameIndex = dict(self.part("index"))
+        present = set().union(*(run.blocks for run in self.new.runs))
+        gone = set().union(*(run.blocks for run in self.old.runs)) - present
+        for name in index_names(self.old.blocks, gone):
+            index[name] = [number for number in index[name] if number not in gone]
+        fresh = (number for number in present if number >= self.new.blocks.stored_count)
+        for name, numbers in index_names(self.new.blocks, fresh).items():
+            index[name] = [*index.get(name, ()), *numbers]
+        return index
+
+    @property
+    def lost_words(self) -> set[str]:
+        """Those that a changed declaration had, and no longer has."""
+
+        def words(found: Found) -> set[str]:
+            return {
+                w for entity in found.entity.walk() for w in (*entity.words, *entity.body_words)
+            }
+
+        changes = self.changes
+        edited = (words(old) - words(new) for old, new in changes.edited)
+        return set().union(*edited, *map(words, changes.removed))
+
+    @property
+    def files_that_count(self) -> list[str]:
+        counting = self.patching["macros"]["counting"]
+        return [
+            file for file, text in self.new.texts.items() if any(name in text for name in counting)
+        ]
+
+    def _vocabulary(self) -> Vocabulary:
+        from yalla_lsp.substitute.reading.vocabulary import Vocabulary
+
+        return Vocabulary(self.part("vocabulary"))
+
+    def _is_in_symbols(self, identifier: str) -> bool:
+        mention = names.mention(identifier)
+        return any(mention in name for name in self.census["names"])
+
+    def _read_whole(self) -> Reading:
+        from yalla_lsp.substitute.compiler.depfile import read_dependencies
+        from yalla_lsp.substitute.reading import pieces, whole
+
+        self.changes_directives = True
+        depfile = snapshots.scratch_path(os.path.dirname(self.patching["folder"]))
+        job = self.driver.preprocess(depfile).wait()
+        if job.status or job.messages:
+            if os.path.exists(depfile):
+                os.unlink(depfile)
+            raise Miss("the preprocessor has something to say about the edit")
+        cut = pieces.cut(job.output)
+        self.dependencies = read_dependencies(depfile, whole.system_files(cut[1]))
+        reader = whole.WholeReader(self.driver, cut, self.old, self.old.texts | self.edited)
+        new = reader.read(self._vocabulary(), self.patching["macros"]["counted"])
+        blocks = new.blocks
+        self.unexpanded |= whole.unexpanded_macros(
+            new, reader.predefined, range(blocks.stored_count, len(blocks))
+        )
+        self.unexpanded |= whole.macros_added(self.old, new)
+        return new
+
+
+def _takes_effect(traits: int, text: str) -> bool:
+    if traits & Trait.STARTUP:
+        return True
+    is_definition = traits & (Trait.DEFINES | Trait.TEMPLATE) == Trait.DEFINES
+    head = text.partition("{")[0]
+    is_type = head.lstrip().startswith(("class", "struct", "union", "enum", "typedef"))
+    is_inline_function = "inline" in head and "(" in head and "=" not in head
+    return is_definition and not (is_type or is_inline_function or "constexpr" in head)

@@ -1,0 +1,64 @@
+"""Compile the source itself against its real headers, precompiled."""
+
+from __future__ import annotations
+
+import os
+
+from yalla_lsp.substitute.compiler.driver import Driver
+from yalla_lsp.substitute.errors import Miss
+from yalla_lsp.substitute.marks import without_marks
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from yalla_lsp.substitute.store.snapshot import Snapshot
+
+
+def is_available(snapshot: Snapshot, edited: dict[str, str]) -> bool:
+    """It is if only the source changed, below its includes, and has the directives that it had."""
+    from yalla_lsp.syntax.written import Written
+
+    main = snapshot["main"]
+    if not snapshot["real_header"] or not edited.keys() <= {main}:
+        return False
+    old, new = snapshot["texts"][main], edited.get(main, snapshot["texts"][main])
+    if not without_marks(new).startswith(snapshot["preamble"]):
+        return False
+    return Written(old).directive_texts() == Written(new).directive_texts()
+
+
+def compile_source(driver: Driver, snapshot: Snapshot, output: str) -> tuple[int, str]:
+    """The exit status and the messages."""
+    header = snapshot["real_header"]
+    assert header
+    job = driver.compile_with_real(header, output).wait()
+    said = job.messages
+    if job.status and (
+        job.status < 0 or "error" not in said or "PCH" in said or "precompiled" in said
+    ):
+        raise Miss("the compiler refused the precompiled header")
+    return job.status or 0, _as_plain(said, header, driver, snapshot) if said else ""
+
+
+def _as_plain(said: str, header: str, driver: Driver, snapshot: Snapshot) -> str:
+    """The header's lines are the source's. Clang also makes its paths absolute."""
+    import re
+
+    def spelled(path: str) -> str:
+        return os.fsencode(path).decode("latin-1")
+
+    command = driver.command
+    header, source = re.escape(spelled(header)), spelled(command.source)
+    said = re.sub(
+        rf"(?m)^In file included from (?:<built-in>|{re.escape(source)}):\d+:\n(?=In file included from {header})",
+        "",
+        said,
+    )
+    said = re.sub(r",\n +from (?:\x1b\[[\d;]*[mK])*<command-line>(?:\x1b\[[\d;]*[mK])*:", ":", said)
+    said = re.sub(header, lambda _: source, said)
+    if not driver.keeps_paths_in_precompiled_header:
+        for path in (path for path, _ in snapshot["dependencies"] if not os.path.isabs(path)):
+            plain = path if os.sep in path else f"./{path}"
+            said = said.replace(
+                spelled(os.path.normpath(command.resolve(path))) + ":", spelled(plain) + ":"
+            )
+    return said

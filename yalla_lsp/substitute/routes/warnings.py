@@ -1,0 +1,96 @@
+"""Whether the messages of a partial compile are those that the plain compile would give."""
+
+from __future__ import annotations
+
+import os
+
+from yalla_lsp.objects.selection import Selection
+from yalla_lsp.substitute.analysis.staleness import Node
+from yalla_lsp.substitute.compiler import messages
+from yalla_lsp.substitute.compiler.driver import Driver
+from yalla_lsp.substitute.errors import Miss
+from yalla_lsp.substitute.reading.model import Trait
+from yalla_lsp.substitute.reading.reading import Reading
+from yalla_lsp.substitute.routes.edit import Edit
+from yalla_lsp.syntax.kinds import Kind
+from yalla_lsp.syntax.markers import path_of
+
+
+def blocks_mentioned(reading: Reading, said: str) -> set[int]:
+    """Those that must be compiled as written, for messages to have their true columns."""
+    if not said:
+        return set()
+    files = {os.fsencode(path_of(file)).decode("latin-1"): file for file in reading.texts}
+    mentioned = set()
+    for path, line in messages.places(said):
+        blocks = ((n, reading.blocks[n]) for n in reading.blocks_of(files.get(path, "")))
+        found = [n for n, b in blocks if b.is_writable and b.line <= line <= b.last_line]
+        if not found:
+            raise Miss(f"a warning points into {os.fsdecode(path.encode('latin-1'))}")
+        is_in_macro = not reading.written(files[path]).code(1, line).rpartition("\n")[2].strip()
+        mentioned.update(
+            [] if is_in_macro and "#pragma" not in reading.blocks[found[0]].code else found
+        )
+    return mentioned
+
+
+def check_indentation(driver: Driver, edit: Edit) -> None:
+    if not (driver.misses_misleading_indentation and edit.changes.rewritten):
+        return
+    from yalla_lsp.substitute.analysis.indentation import may_mislead
+
+    for found in [*edit.changes.added, *(new for _, new in edit.changes.edited)]:
+        if found.block.is_writable and may_mislead(
+            edit.new.written(found.block.file).code(*found.lines())
+        ):
+            raise Miss("the edit's indentation may draw a warning, which needs the real headers")
+
+
+def lost_use(edit: Edit) -> tuple[str, set[int]] | None:
+    """A constant, a field or an inline function whose last use may be gone, and its blocks.
+
+    These can be unused with no trace in the object.
+    """
+    changes, new = edit.changes, edit.new
+    before = [*changes.removed, *(old for old, _ in changes.edited)]
+    if not before or not edit.driver.command.has(
+        "-Wall", "-Wunused", "-Werror=", "-Wextra", "-Wmost"
+    ):
+        return None
+    if not (lost := edit.lost_words):
+        return None
+    owners = {found.entity.owner for found in before} - {""}
+    declared: dict[str, int] = {}
+    for number in new.blocks_of(new.main):
+        for entity in new.blocks[number].walk():
+            lost.difference_update(entity.words, entity.body_words)
+            is_field = entity.kind == Kind.VARIABLE and entity.traits & Trait.MEMBER
+            if entity.traits & Trait.INTERNAL or is_field or entity.kind == Kind.VARIABLE:
+                declared.update(dict.fromkeys(entity.names, number))
+    if lost and owners and edit.driver.warns_of_unused_fields:
+        for number in new.editable_blocks():
+            for entity in new.blocks[number].walk():
+                if entity.kind == Kind.VARIABLE and entity.owner in owners:
+                    declared.update(dict.fromkeys(entity.names, number))
+    unused = lost & declared.keys()
+    return (min(unused), {declared[name] for name in unused}) if unused else None
+
+
+def newly_unused(edit: Edit, written: set[int], selection: Selection) -> set[int]:
+    """The blocks that still define something internal, which nothing refers to any more."""
+    census, unused = edit.census, set()
+    dead = edit.base["targets"].keys() - selection.live - selection.replaced.keys()
+    for node in {census["node_of_atom"][atom] for atom in dead & census["node_of_atom"].keys()}:
+        if census["flags"][node] & (Node.INTERNAL | Node.OF_A_FUNCTION) == Node.INTERNAL:
+            unused.update(number for number, _ in edit.now(census["homes"][node]))
+    own = {number for number in unused - written if edit.new.blocks[number].is_writable}
+    return own if not edit.is_optimized else own - _still_named(edit, own)
+
+
+def _still_named(edit: Edit, numbers: set[int]) -> set[int]:
+    """An optimizer leaves no copy of a function that it inlined everywhere."""
+    new, words = edit.new, set[str]()
+    for number in set(new.editable_blocks()) - numbers if numbers else ():
+        for entity in new.blocks[number].walk():
+            words.update(entity.words, entity.body_words)
+    return {n for n in numbers if all(words.issuperset(e.names) for e in new.blocks[n].entities)}

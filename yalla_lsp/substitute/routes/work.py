@@ -1,0 +1,202 @@
+"""Decide what one attempt compiles, and put its text together."""
+
+from __future__ import annotations
+
+import re
+
+from yalla_lsp.objects import names
+from yalla_lsp.substitute.analysis.staleness import Node, Staleness
+from yalla_lsp.substitute.header import cpp
+from yalla_lsp.substitute.header.assembly import Assembly, opening
+from yalla_lsp.substitute.header.slicing import Slice, index_names
+from yalla_lsp.substitute.reading.model import Entity, Trait
+from yalla_lsp.substitute.routes.edit import Edit
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from yalla_lsp.substitute.header.slicing import Place
+    from yalla_lsp.substitute.store.snapshot import Precompiled
+
+
+class Demands:
+    """What an attempt must do beyond what the edit itself calls for. A failed one adds to it."""
+
+    def __init__(self) -> None:
+        self.whole_file = ""  # the reason
+        self.all_bodies = False
+        self.restarts = False
+        self.blocks: set[int] = set()
+        self.nodes: set[int] = set()
+
+
+class Work:
+    def __init__(self, edit: Edit, demands: Demands) -> None:
+        self._edit, self._demands = edit, demands
+        self.stale = stale = Staleness(edit.census, edit.changes, edit.is_optimized)
+        self.written = edit.reach.written | demands.blocks
+        self._add_edited()
+        if demands.whole_file:
+            self._add_main_file()
+        if demands.restarts or edit.reach.restarts:
+            stale.restarts = True
+        size = -1
+        while size != (size := len(stale.nodes) + len(self.written)):
+            if stale.restarts:
+                stale.restart()
+            stale.settle()
+            self.written |= stale.written
+            if edit.is_optimized:
+                self._add_internal_state()
+        if self.written or stale.nodes or stale.restarts:
+            self._add_counting()
+
+    @property
+    def needs_compiling(self) -> bool:
+        return bool(self.written or self.stale.restored or self.stale.restarts)
+
+    def function_count(self) -> int:
+        blocks = self._edit.new.blocks
+        return sum(e.is_definition_of_function for n in self.written for e in blocks[n].walk())
+
+    def text(self) -> tuple[str, str | None]:
+        """And the precompiled header that it goes with, if one fits."""
+        edit, macros = self._edit, self._edit.patching["macros"]
+        new = edit.new
+        definitions = self.stale.restored | (
+            edit.now(edit.patching["startup"]) if self.stale.restarts else set()
+        )
+        header = self._usable_header()
+        chosen = self._slice_below(header, definitions) if header else None
+        if not (header and chosen):
+            header, chosen = None, self._slice(edit.name_index(), definitions)
+        path = header["path"] if header else None
+        items = opening(edit.driver, new, macros["predefined"], path)
+        items += map(cpp.Pragma, header["pragmas"] if header else ())
+        items.append(cpp.AdvanceCounter(macros["counted"]))
+        runs = new.runs[header["cut"] if header else 0 :]
+        items += Assembly(new, chosen, edit.unexpanded).items(runs, ends_with_macros=False)
+        return cpp.render(items), path
+
+    def _add_edited(self) -> None:
+        edit, stale = self._edit, self.stale
+        reach, removed = edit.reach, {id(found) for found in edit.changes.removed}
+        stale.add(node for found in reach.affected for node in stale.nodes_of(found))
+        for found in reach.redefined:
+            stale.add_redefined(stale.nodes_of(found), are_removed=id(found) in removed)
+        edited = [*edit.changes.removed, *(old for old, _ in edit.changes.edited)]
+        stale.add_sharers_of_constants([node for found in edited for node in stale.nodes_of(found)])
+        stale.add(stale.mentioning(reach.outdated_types))
+        stale.add_variables(reach.outdated_variables)
+        stale.add([*edit.lines.stale_nodes, *self._demands.nodes])
+        for number in edit.patching["noisy"]:
+            self._add_blocks_like(number)
+
+    def _add_blocks_like(self, old: int) -> None:
+        """Compile the block that stands where that one of the base did."""
+        edit = self._edit
+        self.stale.add(node for _, node in edit.census["by_block"].get(old, ()))
+        places = edit.now((old, entity.start) for entity in edit.old.blocks[old].entities)
+        self.written.update(number for number, _ in places)
+
+    def _add_main_file(self) -> None:
+        edit = self._edit
+        for number in edit.old.blocks_of(edit.old.main):
+            self.stale.add(node for _, node in edit.census["by_block"].get(number, ()))
+        header = edit.patching["precompiled"]
+        above = {n for run in edit.new.runs[: header["cut"] if header else 0] for n in run.blocks}
+        for number in edit.new.blocks_of(edit.new.main):
+            defines = any(
+                entity.traits & Trait.DEFINES for entity in edit.new.blocks[number].entities
+            )
+            self.written.update([number] if defines or number not in above else [])
+        # A library's templates may have variables to start, which only their bodies lead to.
+        self.stale.restarts |= edit.driver.instruments or not edit.census["instances"]
+
+    def _add_internal_state(self) -> None:
+        """An optimizer must see every use of it, so its users are compiled together or not at all."""
+        edit = self._edit
+        blocks, words = edit.new.blocks, {"operator"}
+        entities = [entity for number in self.written for entity in blocks[number].walk()]
+        entities += (
+            e for n, start in self.stale.restored for e in blocks[n].walk() if e.start == start
+        )
+        for entity in entities:
+            words.update(entity.words, entity.body_words, entity.names)
+        flags, referrers = edit.census["flags"], edit.census["referrers"]
+        for node, triggers in edit.census["state"] if entities else ():
+            is_used = any(not flags[user] & Node.STARTUP for user in referrers[node])
+            if not triggers.isdisjoint(words) or (self._demands.all_bodies and is_used):
+                self.stale.add([node])
+
+    def _add_counting(self) -> None:
+        """`__COUNTER__` has its true values only if each use of it is compiled."""
+        new, counting = self._edit.new, self._edit.patching["macros"]["counting"]
+        for file in self._edit.files_that_count:
+            for number in new.blocks_of(file):
+                block = new.blocks[number]
+                words = re.findall(r"\w+", new.written(file).code(block.line, block.last_line))
+                self.written.update([] if counting.isdisjoint(words) else [number])
+
+    def _usable_header(self) -> Precompiled | None:
+        edit = self._edit
+        header = edit.patching["precompiled"]
+        if not header or self._demands.all_bodies or len(edit.new.runs) <= header["cut"]:
+            return None
+        below = {number for run in edit.new.runs[header["cut"] :] for number in run.blocks}
+        if not below >= self.written:
+            return None
+        if any(
+            place[0] not in below and place not in header["with_body"]
+            for place in self.stale.restored
+        ):
+            return None
+        for old, new in zip(edit.old.runs[: header["cut"]], edit.new.runs, strict=False):
+            if old.blocks is new.blocks:
+                continue
+            blocks = [edit.new.blocks[number] for number in new.blocks]
+            if old.blocks != new.blocks or any(
+                b.shift and (b.entities or b.macros) for b in blocks
+            ):
+                return None
+        return header
+
+    def _slice_below(self, header: Precompiled, definitions: set[Place]) -> Slice | None:
+        """None if the text needs more than the header has."""
+        new = self._edit.new
+        below = [number for run in new.runs[header["cut"] :] for number in run.blocks]
+        index, inside = index_names(new.blocks, below), set(below)
+        chosen = self._slice(index, {place for place in definitions if place[0] in inside})
+        chosen.live |= header["mentioned"] - index.keys() - chosen.waiting.keys()
+        chosen.use(header["mentioned"] - chosen.live)
+        return chosen if header["left_out"].isdisjoint(chosen.live) else None
+
+    def _slice(self, index: dict[str, list[int]], definitions: set[Place]) -> Slice:
+        edit, all_bodies = self._edit, self._demands.all_bodies
+        kept, strong = (
+            edit.now(edit.patching["kept"]) | definitions,
+            edit.now(edit.patching["strong"]),
+        )
+        stubbed = edit.now(edit.patching["stubbed"])
+        stored, predecessors = edit.new.blocks.stored_count, edit.changes.predecessors
+
+        def keeps_body(number: int, function: Entity) -> bool:
+            place = number, function.start
+            if place in kept or (number >= stored and place not in predecessors):
+                return True
+            return all_bodies and place not in strong and place not in stubbed
+
+        chosen = Slice(edit.new.blocks, lambda name: index.get(name, ()), keeps_body, stubbed)
+        chosen.write(self.written)
+        chosen.define(definitions | edit.arrived)
+        return chosen
+
+
+def may_be_dropped_definition(symbol: str, definitions: set[str]) -> bool:
+    """Whether the file could define a symbol, in a function body that was left out."""
+    if symbol.startswith("_ZT") and symbol[3] in "VITS":
+        path = names.path(f"_Z{symbol[4:]}")
+        return path is None or (bool(path) and f"{path[-1]}::virtual" in definitions)
+    if (path := names.path(re.sub(r"^_ZT(?:hn?\d+_|v(?:n?\d+_){2})", "_Z", symbol))) is None:
+        return True
+    owner, name = ["", "", *path][-2:]
+    return f"{owner}::{name}" in definitions or f"::{name}" in definitions
