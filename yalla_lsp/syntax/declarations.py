@@ -7,10 +7,11 @@ and callers leave such text alone.
 
 from __future__ import annotations
 
+import itertools
 import re
 
 from yalla_lsp.syntax.kinds import Kind
-from yalla_lsp.syntax.lexer import TOKEN, UnbalancedError, group_end, words
+from yalla_lsp.syntax.lexer import TOKEN, UnbalancedError, group_end, tokens, words
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -320,7 +321,10 @@ class _Scanner:
         if "enum" in texts:
             self._skip_braces(brace)
             found.kind, found.body, found.body_end = Kind.ENUM, brace.start, self.position
-            found.names = (*_class_name(head)[-1:], *words(self.text[brace.end : self.position]))
+            found.names = (
+                *_class_name(head)[-1:],
+                *_enumerators(self.text[brace.start : self.position]),
+            )
         elif _CLASS_KEYS.intersection(texts) and not found.body:
             found.kind, found.body = Kind.CLASS, brace.start
             self._name_class(found, head)
@@ -420,6 +424,13 @@ _GREATER_OR_EQUAL = re.compile(r"(?<![>*&])>=(?!=)")
 _TEMPLATE_PACK = [">", "class", "..."]
 _PAIRS = {"(": "()", "[": "[]"}
 _NOT_A_SCOPE = ("inline", "namespace")
+
+
+def _enumerators(braced: str) -> list[str]:
+    """And any other name that stands as they do, as between a call's commas."""
+    listed = tokens(braced)
+    pairs = itertools.pairwise(token for token in listed if token[0] != "#")
+    return [name for before, name in pairs if before in "{," and re.match(r"[^\W\d]|\$", name)]
 
 
 def _is_alias(head: list[_Token]) -> bool:

@@ -134,7 +134,7 @@ class _Generation:
             self._precompile_real(snapshot)
         snapshot["stamps"] = inputs.stamp(self._started, list(snapshot["texts"]))
         folders = {self._folder, *(Path(s["path"]).parent for s in snapshot["stored"].values())}
-        folders.update([Path(snapshot["real_header"]).parent] if snapshot["real_header"] else [])
+        folders.update([Path(snapshot["real_header"][0]).parent] if snapshot["real_header"] else [])
         snapshot["stamps"]["generated"] = {
             str(p): stamps.stamp(str(p)) for f in folders for p in f.iterdir()
         }
@@ -165,6 +165,7 @@ class _Generation:
             "texts": texts,
             "dependencies": dependencies,
             "messages": "",
+            "locale": stamps.locale(),
             "stored": {},
             "digest": b"",
             "patching": None,
@@ -179,10 +180,9 @@ class _Generation:
 
         is_repeatable = False
 
-        def said() -> str:
+        def said() -> None:
             known = None if self._plain else preparation.messages()
             snapshot["messages"] = self._compile_plainly().messages if known is None else known
-            return snapshot["messages"]
 
         try:
             for piece in cut[1]:
@@ -195,9 +195,10 @@ class _Generation:
                 raise Miss(self.refusal)
             reader = WholeReader(driver, cut, None, {})
             snapshot["patching"] = preparation.finish(
-                reader, job.output, list(inputs.texts.values()), said
+                reader, job.output, list(inputs.texts.values())
             )
             snapshot["texts"] = reader.reading.texts
+            said()
             self._try(snapshot)
         except (Miss, UnsupportedObjectError) as miss:
             said()
@@ -226,7 +227,9 @@ class _Generation:
     def _carry_over(self, snapshot: Snapshot) -> None:
         """Keep what the last snapshot had that is still good."""
         previous = self._previous
-        if not previous or previous["dependencies"] != snapshot["dependencies"]:
+        if not previous or any(
+            previous[key] != snapshot[key] for key in ("dependencies", "locale")
+        ):
             return
         try:
             edited = stamps.edited_files(self._driver, previous["stamps"], previous["texts"])

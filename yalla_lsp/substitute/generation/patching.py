@@ -31,7 +31,6 @@ from yalla_lsp.substitute.reading.model import Trait
 from yalla_lsp.substitute.reading.outline import without_macros
 from yalla_lsp.substitute.reading.vocabulary import Vocabulary
 from yalla_lsp.substitute.reading.whole import WholeReader
-from yalla_lsp.substitute.routes.warnings import blocks_mentioned
 from yalla_lsp.substitute.store.snapshot import store_part
 from yalla_lsp.syntax.markers import path_of
 
@@ -65,9 +64,7 @@ class Preparation:
         if self._header:
             self._header.cancel()
 
-    def finish(
-        self, reader: WholeReader, output: str, sources: list[str], said: Callable[[], str]
-    ) -> Patching:
+    def finish(self, reader: WholeReader, output: str, sources: list[str]) -> Patching:
         driver, folder = self._driver, self._folder
         if self._is_optimized:
             from concurrent.futures import ThreadPoolExecutor
@@ -142,7 +139,6 @@ class Preparation:
                 if census.entities[p].traits & (Trait.MEMBER | Trait.TEMPLATE) == 0
             },
             "startup": startup,
-            "noisy": blocks_mentioned(reading, said()),
             "flattens": any("flatten" in word for word in header.used),
             "has_closed_hierarchy": any(map(names.is_closed_class, vtables)),
         }

@@ -27,8 +27,8 @@ def preamble_of(source: str) -> str:
     return "".join(without_marks(source).splitlines(keepends=True)[:end])
 
 
-def precompile(driver: Driver, preamble: str, folder: Path) -> str | None:
-    """None unless the source is the same after it, which takes a guard in each header."""
+def precompile(driver: Driver, preamble: str, folder: Path) -> tuple[str, str] | None:
+    """The header, and its warnings. None unless the source is the same after it, which takes a guard in each header."""
     header = folder / NAME
     header.write_bytes(preamble.encode("latin-1"))
     source, ahead = driver.command.source, [*driver.beside_source(), "-include", str(header)]
@@ -40,4 +40,4 @@ def precompile(driver: Driver, preamble: str, folder: Path) -> str | None:
         ):
             return None
     job = driver.precompile_real(str(header)).wait()
-    return None if job.status or job.messages else str(header)
+    return None if job.status else (str(header), job.messages)

@@ -213,9 +213,12 @@ class Outliner:
         listed = _WORD.findall(re.sub(QUOTED, " ", text) if '"' in text else text)
         if declared and not (traits & Trait.VIRTUAL or declared.kind == Kind.ALIAS):
             # Of several names, some may only be in a declarator like `(Class::*member)`.
-            is_certain = declared.kind == Kind.ENUM or len(declared.names) == 1
+            is_certain = len(declared.names) == 1
             if traits & Trait.FRIEND:  # it may refer to what is declared elsewhere
-                is_certain &= not declared.qualifiers and declared.kind != Kind.VARIABLE
+                is_certain &= declared.kind != Kind.VARIABLE
+                is_certain &= not (
+                    declared.qualifiers or (declared.kind == Kind.CLASS and "::" in text)
+                )
             for name in declared.names if is_certain else ():
                 if name in listed:
                     listed.remove(name)

@@ -40,7 +40,7 @@ class Edit:
         self.is_optimized = driver.command.optimizes
         self.dependencies = snapshot["dependencies"]
         self.unexpanded = patching["macros"]["unexpanded"]
-        self.changes_directives = False
+        self.changes_directives = self.changes_includes = False
         self._parts: dict[str, Any] = {}
         with open(os.path.join(patching["folder"], "blocks"), "rb") as file:
             packed = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
@@ -140,7 +140,11 @@ class Edit:
         self.dependencies = read_dependencies(depfile, whole.system_files(cut[1]))
         reader = whole.WholeReader(self.driver, cut, self.old, self.old.texts | self.edited)
         new = reader.read(self._vocabulary(), self.patching["macros"]["counted"])
-        blocks = new.blocks
+        blocks, chains = (
+            new.blocks,
+            [[(r.file, *(f for f, _ in r.chain)) for r in side.runs] for side in (self.old, new)],
+        )
+        self.changes_includes = chains[0] != chains[1]
         self.unexpanded |= whole.unexpanded_macros(
             new, reader.predefined, range(blocks.stored_count, len(blocks))
         )

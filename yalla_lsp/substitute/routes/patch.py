@@ -19,10 +19,12 @@ from yalla_lsp.substitute.compiler import messages
 from yalla_lsp.substitute.compiler.driver import Driver
 from yalla_lsp.substitute.errors import Miss
 from yalla_lsp.substitute.header import cpp
-from yalla_lsp.substitute.routes import warnings
+from yalla_lsp.substitute.routes import file_warnings
 from yalla_lsp.substitute.routes.edit import Edit
+from yalla_lsp.substitute.routes.reporting import OtherWarningsError, Report, UnwrittenError
 from yalla_lsp.substitute.routes.work import Demands, Work, may_be_dropped_definition
 from yalla_lsp.substitute.store import snapshot as snapshots
+from yalla_lsp.substitute.store import stamps
 from yalla_lsp.syntax.kinds import Kind
 
 TYPE_CHECKING = False
@@ -46,6 +48,9 @@ class Patch:
             raise Miss(snapshot["reason"])
         self._driver, self._snapshot = driver, snapshot
         self.edit = edit = Edit(driver, snapshot, snapshot["patching"], edited)
+        self._report = Report(edit, snapshot["messages"])
+        if snapshot["messages"] and snapshot["locale"] != stamps.locale():
+            raise Miss("its warnings were last given in another language or form")
         self.demands = demands = Demands()
         self.function_count = 0
         self.used_header = True
@@ -62,8 +67,8 @@ class Patch:
             demands.whole_file = (
                 "the optimizer counts the subclasses of a class in an unnamed namespace"
             )
-        warnings.check_indentation(driver, edit)
-        if lost := warnings.lost_use(edit):
+        file_warnings.check_indentation(driver, edit)
+        if lost := file_warnings.lost_use(edit):
             demands.whole_file, demands.blocks = f"the edit may leave {lost[0]} unused", lost[1]
 
     def pretend_last_function_is_edited(self) -> None:
@@ -74,11 +79,11 @@ class Patch:
     def compile(self, output: str) -> str:
         """Write the object, and return the messages."""
         for _ in range(_MAX_ATTEMPTS):
-            work = Work(self.edit, self.demands)
+            work = Work(self.edit, self.demands, self._report)
             try:
                 said, fresh = self._compile(work)
                 selection = self._select(work, fresh)
-                self._check_messages(work, said)
+                said = self._messages(work, said)
             except _RetryError:
                 continue
             self.function_count = work.function_count()
@@ -195,7 +200,7 @@ class Patch:
                 if not any(number in work.written for number, _ in homes):
                     raise Miss("a definition went missing from the compile")
         if not demands.whole_file and (
-            unused := warnings.newly_unused(edit, work.written, selection)
+            unused := file_warnings.newly_unused(edit, work.written, selection)
         ):
             demands.blocks |= unused
             raise self._demand_whole_file("the edit leaves a function or a variable unused")
@@ -224,20 +229,19 @@ class Patch:
                 continue
             raise Miss("the edit may change which of a template's variables are initialized")
 
-    def _check_messages(self, work: Work, said: str) -> None:
-        """A new or a vanished warning may be one about the file as a whole."""
-        mentioned = warnings.blocks_mentioned(self.edit.new, said)
-        is_as_before = messages.kinds(said) == messages.kinds(self._snapshot["messages"])
-        if is_as_before and mentioned <= work.written:
-            return
-        if is_as_before or (self.demands.whole_file and not mentioned <= work.written):
-            self.demands.blocks |= mentioned
-            raise _RetryError
-        if not self.demands.whole_file:
-            self.demands.blocks |= mentioned
-            raise self._demand_whole_file("the edit changes the file's warnings")
-        if "never defined" in said:
-            raise self._demand_bodies("the edit passes an internal type to a library's template")
+    def _messages(self, work: Work, said: str) -> str:
+        if not (said or self._snapshot["messages"]):
+            return ""
+        if "never defined" in said and "never defined" not in self._snapshot["messages"]:
+            if not self.demands.all_bodies or not self.demands.whole_file:
+                raise self._demand_bodies("the edit uses a function that has no body here")
+        try:
+            return self._report.text(said, work.written, bool(self.demands.whole_file))
+        except OtherWarningsError:
+            raise self._demand_whole_file("the edit changes the file's warnings") from None
+        except UnwrittenError as error:
+            self.demands.blocks |= error.blocks
+            raise _RetryError from None
 
     def _join(self, selection: Selection) -> list[bytes | bytearray]:
         edit = self.edit

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 
+from yalla_lsp.substitute.compiler import messages
 from yalla_lsp.substitute.compiler.driver import Driver
 from yalla_lsp.substitute.errors import Miss
 from yalla_lsp.substitute.marks import without_marks
@@ -28,15 +29,31 @@ def is_available(snapshot: Snapshot, edited: dict[str, str]) -> bool:
 
 def compile_source(driver: Driver, snapshot: Snapshot, output: str) -> tuple[int, str]:
     """The exit status and the messages."""
-    header = snapshot["real_header"]
-    assert header
+    assert snapshot["real_header"]
+    header, earlier = snapshot["real_header"]
     job = driver.compile_with_real(header, output).wait()
     said = job.messages
     if job.status and (
         job.status < 0 or "error" not in said or "PCH" in said or "precompiled" in said
     ):
         raise Miss("the compiler refused the precompiled header")
+    said = _joined(earlier, said) if earlier else said
     return job.status or 0, _as_plain(said, header, driver, snapshot) if said else ""
+
+
+def _joined(of_header: str, of_source: str) -> str:
+    """As one compile would give them. Clang ends with a count."""
+    import re
+
+    if not (first := re.search(r"(?m)^(\d+) warnings? generated\.\n", of_header)):
+        return of_header + of_source
+    second = re.search(
+        r"(?m)^(?:(\d+) warnings?(?: and )?)?(\d+ errors?)? generated\.\n", of_source
+    )
+    count = messages.count_line(int(first[1]) + int((second and second[1]) or 0))
+    if second and second[2]:
+        count = count.replace(" generated", f" and {second[2]} generated")
+    return of_header[: first.start()] + of_source[: second.start() if second else None] + count
 
 
 def _as_plain(said: str, header: str, driver: Driver, snapshot: Snapshot) -> str:

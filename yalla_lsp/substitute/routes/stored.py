@@ -36,7 +36,6 @@ def describe(path: str, messages: str, texts: dict[str, str]) -> Stored:
         "path": path,
         "size": size(texts),
         "messages": messages,
-        "locale": stamps.locale(),
         "checksums": checksums,
     }
 
@@ -47,7 +46,7 @@ def deliver(snapshot: Snapshot, edited: dict[str, str], output: str) -> str | No
     if edited and size(texts) not in {found["size"] for found in snapshot["stored"].values()}:
         return None
     found = snapshot["stored"].get(digest(texts) if edited else snapshot["digest"])
-    if not found or (found["messages"] and found["locale"] != stamps.locale()):
+    if not found or (found["messages"] and snapshot["locale"] != stamps.locale()):
         return None
     with open(found["path"], "rb") as file:
         contents = file.read()

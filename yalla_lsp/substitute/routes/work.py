@@ -11,6 +11,7 @@ from yalla_lsp.substitute.header.assembly import Assembly, opening
 from yalla_lsp.substitute.header.slicing import Slice, index_names
 from yalla_lsp.substitute.reading.model import Entity, Trait
 from yalla_lsp.substitute.routes.edit import Edit
+from yalla_lsp.substitute.routes.reporting import Report
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -30,7 +31,7 @@ class Demands:
 
 
 class Work:
-    def __init__(self, edit: Edit, demands: Demands) -> None:
+    def __init__(self, edit: Edit, demands: Demands, report: Report) -> None:
         self._edit, self._demands = edit, demands
         self.stale = stale = Staleness(edit.census, edit.changes, edit.is_optimized)
         self.written = edit.reach.written | demands.blocks
@@ -45,6 +46,8 @@ class Work:
                 stale.restart()
             stale.settle()
             self.written |= stale.written
+            for number in report.blocks_to_compile(self._touched()) if report.has_warnings else ():
+                self._add_blocks_like(number)
             if edit.is_optimized:
                 self._add_internal_state()
         if self.written or stale.nodes or stale.restarts:
@@ -88,8 +91,14 @@ class Work:
         stale.add(stale.mentioning(reach.outdated_types))
         stale.add_variables(reach.outdated_variables)
         stale.add([*edit.lines.stale_nodes, *self._demands.nodes])
-        for number in edit.patching["noisy"]:
-            self._add_blocks_like(number)
+
+    def _touched(self) -> set[int]:
+        """The base's blocks whose text is compiled again, or is gone."""
+        edit = self._edit
+        changes, homes = edit.changes, edit.census["homes"]
+        renewed = (old for place, old in changes.predecessors.items() if place[0] in self.written)
+        touched = {found.number for found in (*renewed, *changes.removed)}
+        return touched | self.written | {n for node in self.stale.nodes for n, _ in homes[node]}
 
     def _add_blocks_like(self, old: int) -> None:
         """Compile the block that stands where that one of the base did."""

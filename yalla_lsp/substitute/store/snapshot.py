@@ -85,7 +85,6 @@ if TYPE_CHECKING:
         stubbed: set[Place]
         strong: set[Place]  # and those that never get them back, as the base has their one copy
         startup: set[Place]  # what start-up code comes from
-        noisy: set[int]  # blocks that the compiler had messages about
         flattens: bool
         has_closed_hierarchy: bool
 
@@ -93,7 +92,6 @@ if TYPE_CHECKING:
         path: str
         size: int  # of the editable files
         messages: str
-        locale: list[str | None]
         checksums: dict[str, bytes]
 
     class Snapshot(TypedDict):
@@ -104,11 +102,12 @@ if TYPE_CHECKING:
         texts: dict[str, str]  # of the editable files, by their names in line markers
         dependencies: Dependencies
         messages: str
+        locale: list[str | None]
         stored: dict[bytes, Stored]  # by the digest of the editable files
         digest: bytes
         patching: Patching | None
         reason: str  # why there is none
-        real_header: str | None
+        real_header: tuple[str, str] | None  # with its warnings
         preamble: str  # the start of the source, which that header stands for
         effort: int
         has_tried_real_header: bool

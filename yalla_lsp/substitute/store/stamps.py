@@ -71,7 +71,7 @@ def environment(command: CompileCommand) -> list[str | None]:
 
 def locale() -> list[str | None]:
     """What the wording of messages depends on."""
-    return [*map(os.environ.get, _MESSAGE_VARIABLES), "terminal" if os.isatty(2) else None]
+    return list(map(os.environ.get, _MESSAGE_VARIABLES))
 
 
 def stamp(path: str) -> Stamp:

@@ -1,37 +1,14 @@
-"""Whether the messages of a partial compile are those that the plain compile would give."""
+"""Edits that may draw a warning which a compile of only the edited text would not give."""
 
 from __future__ import annotations
 
-import os
-
 from yalla_lsp.objects.selection import Selection
 from yalla_lsp.substitute.analysis.staleness import Node
-from yalla_lsp.substitute.compiler import messages
 from yalla_lsp.substitute.compiler.driver import Driver
 from yalla_lsp.substitute.errors import Miss
 from yalla_lsp.substitute.reading.model import Trait
-from yalla_lsp.substitute.reading.reading import Reading
 from yalla_lsp.substitute.routes.edit import Edit
 from yalla_lsp.syntax.kinds import Kind
-from yalla_lsp.syntax.markers import path_of
-
-
-def blocks_mentioned(reading: Reading, said: str) -> set[int]:
-    """Those that must be compiled as written, for messages to have their true columns."""
-    if not said:
-        return set()
-    files = {os.fsencode(path_of(file)).decode("latin-1"): file for file in reading.texts}
-    mentioned = set()
-    for path, line in messages.places(said):
-        blocks = ((n, reading.blocks[n]) for n in reading.blocks_of(files.get(path, "")))
-        found = [n for n, b in blocks if b.is_writable and b.line <= line <= b.last_line]
-        if not found:
-            raise Miss(f"a warning points into {os.fsdecode(path.encode('latin-1'))}")
-        is_in_macro = not reading.written(files[path]).code(1, line).rpartition("\n")[2].strip()
-        mentioned.update(
-            [] if is_in_macro and "#pragma" not in reading.blocks[found[0]].code else found
-        )
-    return mentioned
 
 
 def check_indentation(driver: Driver, edit: Edit) -> None:

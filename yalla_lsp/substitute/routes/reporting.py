@@ -1,0 +1,188 @@
+"""The messages that the plain compile would give, from those of the base and of a partial compile.
+
+A warning about text that the edit cannot affect is the base's, with its lines corrected. Any
+other comes from a fresh compile of the text that it is about.
+"""
+
+from __future__ import annotations
+
+import os
+import re
+
+from yalla_lsp.substitute.compiler import messages
+from yalla_lsp.substitute.compiler.messages import Messages, Remark
+from yalla_lsp.substitute.errors import Miss
+from yalla_lsp.substitute.reading.reading import Reading
+from yalla_lsp.substitute.routes.edit import Edit
+from yalla_lsp.syntax.markers import path_of
+
+Group = list[Remark]
+
+# What any part of the file can change, by using something or defining it.
+_ABOUT_THE_FILE = (
+    r"unused-(?:function|const|private)|defined but not used|never defined|unneeded|undefined-"
+)
+
+
+class OtherWarningsError(Exception):
+    """The fresh compile's warnings are not the base's. A new one may be about the whole file."""
+
+
+class UnwrittenError(Exception):
+    def __init__(self, blocks: set[int]) -> None:
+        self.blocks = blocks
+
+
+class Report:
+    def __init__(self, edit: Edit, before: str) -> None:
+        self._edit, self._base = edit, Messages(before)
+        self._redone: list[Group] = []
+        self.has_warnings = bool(self._base.groups)
+
+    def blocks_to_compile(self, touched: set[int]) -> set[int]:
+        """The base's blocks that warnings must come from afresh, given those that are compiled."""
+        old, wanted = self._edit.old, set[int]()
+        self._redone = []
+        for group in self._base.groups:
+            blocks = {remark: self._block(old, remark, is_old=True) for remark in group}
+            about = {
+                n
+                for r, n in blocks.items()
+                if n is not None and (r.is_instantiation or not r.is_note)
+            }
+            is_about_file = re.search(_ABOUT_THE_FILE, "".join(remark.says for remark in group))
+            is_about_file = is_about_file or (
+                "unused" in group[0].says and self._is_outside_functions(group[0])
+            )
+            if (
+                is_about_file
+                or not touched.isdisjoint(about)
+                or any(map(self._was_rewritten, group))
+            ):
+                self._redone.append(group)
+                wanted |= about
+        return wanted
+
+    def text(self, said: str, written: set[int], is_whole_file: bool) -> str:
+        base, fresh = self._base, Messages(said)
+        if unknown := set(fresh.unplaced) - set(base.unplaced):
+            raise Miss(f"the compiler said: {min(unknown).strip()}")
+        if self._edit.changes_includes and any(r.includes for g in base.groups for r in g):
+            raise Miss("a warning comes through includes that have changed")
+        if list(map(_kind, fresh.groups)) == list(map(_kind, self._redone)):
+            pairs = {id(old): new for old, new in zip(self._redone, fresh.groups, strict=True)}
+            groups = [
+                self._merged(old, pairs.get(id(old)), written, in_place=True) for old in base.groups
+            ]
+        elif is_whole_file:
+            groups = self._with_other_warnings(fresh, written)
+        else:
+            raise OtherWarningsError
+        count = messages.count_line(len(groups)) if base.is_counted or fresh.is_counted else ""
+        return "".join([*base.unplaced, *groups, count])
+
+    def _with_other_warnings(self, fresh: Messages, written: set[int]) -> list[str]:
+        """Those that are kept are about headers, and must have come before any other."""
+        kept = [group for group in self._base.groups if group not in self._redone]
+        if kept != self._base.groups[: len(kept)] or any(
+            r.is_instantiation for g in kept for r in g
+        ):
+            raise Miss("the edit changes warnings that are mixed with those of headers")
+        paths = _editable_paths(self._edit.old)
+        known = {_kind(group): group for group in self._redone}
+        for group in known.values():
+            if _kind(group) not in map(_kind, fresh.groups) and any(
+                r.path not in paths for r in group if not r.is_note
+            ):
+                raise Miss("the edit may change a warning in a library's template")
+        groups = [self._merged(group, None, written, in_place=True) for group in kept]
+        return groups + [
+            self._merged(known.get(_kind(g)), g, written, in_place=False) for g in fresh.groups
+        ]
+
+    def _merged(
+        self, old: Group | None, new: Group | None, written: set[int], in_place: bool
+    ) -> str:
+        """Preprocessed text has other columns than the file, and no includes that lead to it."""
+        text = ""
+        for index, remark in enumerate(new or old or ()):
+            number = self._block(self._edit.new, remark, is_old=False) if new else None
+            is_true = new and (
+                number in written or (number is not None and self._is_in_macro(remark))
+            )
+            if is_true and old and in_place:
+                is_named = ": In " in remark.context and ": In " in old[index].context
+                context = remark.context if is_named else self._moved(old[index].context)
+                text += self._moved(old[index].includes) + context + remark.body
+            elif is_true:
+                text += remark.includes + remark.context + remark.body
+            elif old and (not new or (remark.is_note and not remark.is_instantiation)):
+                text += self._moved(old[index].includes + old[index].context) + self._moved_body(
+                    old[index]
+                )
+            elif number is not None:
+                raise UnwrittenError({number})
+            else:
+                raise Miss("a new warning points into a library")
+        return text
+
+    def _moved(self, text: str) -> str:
+        for path, file in _editable_paths(self._edit.old).items():
+            if path in text and (shifts := self._edit.changes.shifts.get(file)):
+                pattern = rf"(?<![^\sKm]){re.escape(path)}:(\d+)"  # a colour code ends in K or m
+                text = re.sub(pattern, lambda m: f"{path}:{int(m[1]) + shifts[int(m[1])]}", text)  # noqa: B023
+        return text
+
+    def _moved_body(self, remark: Remark) -> str:
+        file = _editable_paths(self._edit.old).get(remark.path, "")
+        if not (shifts := self._edit.changes.shifts.get(file)):
+            return remark.body
+        head, newline, excerpt = remark.body.partition("\n")
+        excerpt = re.sub(
+            r"(?m)^ *(\d+)(?= \|)",
+            lambda m: str(int(m[1]) + shifts[int(m[1])]).rjust(len(m[0])),
+            excerpt,
+        )
+        return self._moved(head) + newline + excerpt
+
+    def _was_rewritten(self, remark: Remark) -> bool:
+        """Even a comment on the line shows in the excerpt."""
+        edit = self._edit
+        file = _editable_paths(edit.old).get(remark.path, "")
+        if not (shifts := edit.changes.shifts.get(file)):
+            return file in edit.old.texts and file not in edit.new.texts
+        old, new = (reading.texts[file].split("\n") for reading in (edit.old, edit.new))
+        line = remark.line + shifts[remark.line]
+        return old[remark.line - 1 : remark.line] != new[line - 1 : line]
+
+    def _is_in_macro(self, remark: Remark) -> bool:
+        """The project's macros are always compiled as they were written."""
+        new = self._edit.new
+        directives = new.written(_editable_paths(new)[remark.path]).directives_in(1, remark.line)
+        return any(
+            last >= remark.line and keyword == "define" for _, last, keyword in directives[-1:]
+        )
+
+    def _is_outside_functions(self, remark: Remark) -> bool:
+        number = self._block(self._edit.old, remark, is_old=True)
+        return number is not None and not any(
+            e.is_definition_of_function for e in self._edit.old.blocks[number].walk()
+        )
+
+    @staticmethod
+    def _block(reading: Reading, remark: Remark, is_old: bool) -> int | None:
+        for number in reading.blocks_of(_editable_paths(reading).get(remark.path, "")):
+            block = reading.blocks[number]
+            first = block.line - (block.shift if is_old else 0)
+            if block.is_writable and first <= remark.line < first + block.length:
+                return number
+        return None
+
+
+def _kind(group: Group) -> tuple[str, ...]:
+    return tuple(remark.says for remark in group)
+
+
+def _editable_paths(reading: Reading) -> dict[str, str]:
+    """By their names in messages."""
+    return {os.fsencode(path_of(file)).decode("latin-1"): file for file in reading.texts}
