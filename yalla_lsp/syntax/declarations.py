@@ -395,6 +395,7 @@ class _Scanner:
             found.kind, found.names = Kind.ENUM, tuple(_class_name(head)[-1:])
         elif texts[0] == "friend" and texts[1] in _CLASS_KEYS:
             found.kind, found.names = Kind.CLASS, tuple(_class_name(head)[-1:])
+            found.keywords = frozenset(texts[:2])
         elif texts[0] in _CLASS_KEYS and len(_class_name(head)) == sum(t.is_word for t in head) - 1:
             found.kind = Kind.CLASS
             self._name_class(found, head)

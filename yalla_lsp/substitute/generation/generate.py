@@ -27,7 +27,9 @@ from yalla_lsp.substitute.errors import Miss
 from yalla_lsp.substitute.generation import real_header
 from yalla_lsp.substitute.generation.patching import Preparation
 from yalla_lsp.substitute.reading import pieces
+from yalla_lsp.substitute.reading.reading import Reading
 from yalla_lsp.substitute.reading.stream import check_repeatable
+from yalla_lsp.substitute.reading.vocabulary import Vocabulary
 from yalla_lsp.substitute.reading.whole import WholeReader, system_files
 from yalla_lsp.substitute.routes import stored
 from yalla_lsp.substitute.routes.patch import Patch
@@ -193,9 +195,10 @@ class _Generation:
             self._are_headers_repeatable = is_repeatable = True
             if self.refusal:
                 raise Miss(self.refusal)
-            reader = WholeReader(driver, cut, None, {})
+            earlier, vocabulary = self._libraries_read_before()
+            reader = WholeReader(driver, cut, earlier, {})
             snapshot["patching"] = preparation.finish(
-                reader, job.output, list(inputs.texts.values())
+                reader, job.output, list(inputs.texts.values()), vocabulary
             )
             snapshot["texts"] = reader.reading.texts
             said()
@@ -210,6 +213,19 @@ class _Generation:
             made = stored.describe(str(self._plain_path), self._plain.messages, snapshot["texts"])
             snapshot["stored"][snapshot["digest"]] = made
         return snapshot, inputs
+
+    def _libraries_read_before(self) -> tuple[Reading | None, Vocabulary]:
+        """Outlining them is most of the work in Python, and their text is compared before use."""
+        previous = self._previous
+        if not previous or not (patching := previous["patching"]):
+            return None, Vocabulary()
+        if any(
+            stamps.stamp(path) != known for path, known in previous["stamps"]["generated"].items()
+        ):
+            return None, Vocabulary()
+        earlier = Reading.stored(patching, {})
+        earlier.runs = [run for run in earlier.runs if not run.is_editable]
+        return earlier, Vocabulary(snapshots.load_part(patching["folder"], "vocabulary"))
 
     def _try(self, snapshot: Snapshot) -> None:
         """Compile the last function as if it were edited. Its messages must be the plain ones."""

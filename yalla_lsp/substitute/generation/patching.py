@@ -64,14 +64,16 @@ class Preparation:
         if self._header:
             self._header.cancel()
 
-    def finish(self, reader: WholeReader, output: str, sources: list[str]) -> Patching:
+    def finish(
+        self, reader: WholeReader, output: str, sources: list[str], vocabulary: Vocabulary
+    ) -> Patching:
         driver, folder = self._driver, self._folder
         if self._is_optimized:
             from concurrent.futures import ThreadPoolExecutor
 
             listing = ThreadPoolExecutor(1).submit(self._list_unoptimized, output)
-        vocabulary = Vocabulary()
         self._reading = reading = reader.read(vocabulary, counted=None)
+        reading.compact()
         numbers = range(len(reading.blocks))
         for block in map(reading.blocks.__getitem__, numbers):
             if unknown := pragmas.first_unknown(block.code):

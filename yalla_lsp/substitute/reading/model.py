@@ -195,13 +195,15 @@ class Blocks:
 
     def __getitem__(self, number: int) -> Block:
         if (block := self._unpacked.get(number)) is None:
-            if number >= self.stored_count:
-                fields = self.added[number - self.stored_count]
-            else:
-                start = self._ends[number - 1] if number else 0
-                fields = marshal.loads(self._packed[start : self._ends[number]])
-            block = self._unpacked[number] = Block(fields)
+            block = self._unpacked[number] = Block(self.fields(number))
         return block
+
+    def fields(self, number: int) -> tuple[Any, ...]:
+        if number >= self.stored_count:
+            return self.added[number - self.stored_count]
+        start = self._ends[number - 1] if number else 0
+        stored: tuple[Any, ...] = marshal.loads(self._packed[start : self._ends[number]])
+        return stored
 
     def __len__(self) -> int:
         return self.stored_count + len(self.added)

@@ -170,6 +170,8 @@ class Outliner:
         elif found.kind == Kind.CLOSING:
             self.scopes = self.scopes[:-1]
         needs, waiver = ([], "") if found.parent else vocabulary.needs(text, found, scope)
+        if self._is_editable and found.kind == Kind.FUNCTION and not found.qualifiers:
+            needs, waiver = [], ""  # an edit elsewhere could add a conversion
         vocabulary.note(text, found, scope)
         names = tuple(_lookup_name(name) for name in found.names if name)
         owner = found.qualifiers[-1] if found.qualifiers else owner

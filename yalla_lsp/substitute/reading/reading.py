@@ -2,10 +2,16 @@
 
 from __future__ import annotations
 
+import mmap
+import os
 import re
 
 from yalla_lsp.substitute.reading.model import Blocks, Run
 from yalla_lsp.syntax.written import Written
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from yalla_lsp.substitute.store.snapshot import Patching
 
 _SAFE_DIRECTIVES = frozenset(
     ["", *"if ifdef ifndef elif else endif define undef include pragma error warning".split()]
@@ -37,6 +43,22 @@ class Reading:
     def __init__(self, blocks: Blocks, runs: list[Run], texts: dict[str, str], main: str) -> None:
         self.blocks, self.runs, self.texts, self.main = blocks, runs, texts, main
         self._written: dict[str, Written] = {}
+
+    @classmethod
+    def stored(cls, patching: Patching, texts: dict[str, str]) -> Reading:
+        with open(os.path.join(patching["folder"], "blocks"), "rb") as file:
+            size = os.fstat(file.fileno()).st_size
+            packed = mmap.mmap(file.fileno(), size, access=mmap.ACCESS_READ) if size else b""
+        runs = [Run(fields) for fields in patching["runs"]]
+        return cls(
+            Blocks(memoryview(packed), patching["block_ends"]), runs, texts, patching["main"]
+        )
+
+    def compact(self) -> None:
+        """Number the blocks in order, and forget those that no run has."""
+        earlier, self.blocks = self.blocks, Blocks()
+        for run in self.runs:
+            run.blocks = [self.blocks.add(earlier.fields(number)) for number in run.blocks]
 
     def written(self, file: str) -> Written:
         if file not in self._written:

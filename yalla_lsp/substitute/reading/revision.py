@@ -11,6 +11,7 @@ from yalla_lsp.substitute.compiler.driver import Driver
 from yalla_lsp.substitute.errors import Miss
 from yalla_lsp.substitute.reading.model import Run
 from yalla_lsp.substitute.reading.reading import Reading
+from yalla_lsp.substitute.reading.stream import Stream
 from yalla_lsp.syntax.written import Written
 
 TYPE_CHECKING = False
@@ -62,8 +63,11 @@ class _Revision:
                 raise NeedsWholeReadingError
             if file in self._macros["entangled"] or new.why_not_editable(file):
                 raise NeedsWholeReadingError
+        moved = {f for f in self._changed if old.written(f).directives != new.written(f).directives}
         for number, run in enumerate(old.runs):
-            if run.file in self._changed or any(file in self._changed for file, _ in run.chain):
+            if run.file in self._changed or (
+                moved and run.is_editable and not moved.isdisjoint(dict(run.chain))
+            ):
                 new.runs[number] = self._moved(run)
             if run.file in self._changed:
                 self._stretches[number] = self._compare(run, new.runs[number])
@@ -84,7 +88,8 @@ class _Revision:
     def _moved(self, run: Run) -> Run:
         """Its bounds are includes, and the directives are the same as before."""
         moved = Run(run.fields())
-        moved.chain = tuple((file, self._directive_line(file, line)) for file, line in run.chain)
+        if run.is_editable:  # only those are ever entered, for a message's sake
+            moved.chain = tuple((f, self._directive_line(f, line)) for f, line in run.chain)
         if run.file in self._changed:
             before, after = self._old.written(run.file), self._new.written(run.file)
             moved.first = self._directive_line(run.file, run.first - 1) + 1
@@ -144,11 +149,13 @@ class _Revision:
 
     def _outline(self) -> list[int]:
         """Give the runs their blocks. Returns those whose stretches are not whole declarations."""
+        stream = self._start_preprocessing()
+        # These take about as long to load as the preprocessor takes to run.
         from yalla_lsp.substitute.reading.outline import Outliner
         from yalla_lsp.syntax.lexer import UnbalancedError
 
-        outputs = iter(self._expand())
         outliner, blocks = Outliner(self._vocabulary()), self._new.blocks
+        outputs = iter(stream.outputs())
         unreadable = []
         for number, stretches in self._stretches.items():
             run = self._new.runs[number]
@@ -177,9 +184,7 @@ class _Revision:
                 return self._old.blocks[run.blocks[-1]].scopes[1]
         return ()
 
-    def _expand(self) -> list[str]:
-        from yalla_lsp.substitute.reading.stream import Stream
-
+    def _start_preprocessing(self) -> Stream:
         stream, new = Stream(self._macros["counted"]), self._new
         for number, run in enumerate(self._old.runs[: max(self._stretches) + 1]):
             if number not in self._stretches:
@@ -190,7 +195,7 @@ class _Revision:
                     stream.add_macros(new.blocks[stretch].macros)
                 else:
                     stream.add_lines(run.file, new.written(run.file), *stretch)
-        return stream.expand(self._driver)
+        return stream.start(self._driver)
 
 
 def _find(lines: list[str], written: Written, first: int, last: int) -> int:

@@ -36,12 +36,16 @@ class Stream:
         keywords = {keyword for _, _, keyword in written.directives_in(first, last)}
         self._defines |= not keywords.isdisjoint(("define", "undef"))
 
-    def expand(self, driver: Driver) -> list[str]:
-        """The output for each stretch of lines, with true line numbers in its markers."""
-        if not self._starts:
-            return []
+    def start(self, driver: Driver) -> Stream:
         text = cpp.render(self._items[: self._pending])
-        job = driver.preprocess_part(text, self._defines).wait()
+        self._job = driver.preprocess_part(text, self._defines) if self._starts else None
+        return self
+
+    def outputs(self) -> list[str]:
+        """For each stretch of lines, with true line numbers in its markers."""
+        if not self._job:
+            return []
+        job = self._job.wait()
         parts = job.output.split(f"#pragma {_START}\n")[1:]
         if job.status or len(parts) != len(self._starts):
             raise Miss("the edit does not preprocess")

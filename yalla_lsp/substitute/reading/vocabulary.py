@@ -35,7 +35,7 @@ class Vocabulary:
         self._alias_templates = sets.setdefault("alias templates", set())
         self._defined = sets.setdefault("defined classes", set())
         self._convertible = sets.setdefault("convertible", set())
-        self._overloaded = sets.setdefault("overloaded", set())
+        self._overloaded: set[str] = set()
 
     def note(self, text: str, found: Declaration, scope: str) -> None:
         name = found.names[0] if found.names else ""
@@ -56,10 +56,9 @@ class Vocabulary:
         elif found.kind != Kind.FUNCTION:
             self._not_types.update(found.names)
             # One like `pmr::vector` only leads to a class of its own name.
-            leads_on = rf"=\s*(?:::|\w+::)*{re.escape(name)}\s*<"
-            is_alias_template = found.kind == Kind.ALIAS and found.is_template
-            if is_alias_template and not re.search(leads_on, text[found.start : found.end]):
-                self._alias_templates.add(name)
+            if found.kind == Kind.ALIAS and found.is_template:
+                targets = re.findall(r"=\s*(?:::|\w+::)*(\w+)\s*<", text[found.start : found.end])
+                self._alias_templates.update([] if name in targets else [name])
         elif found.is_template and not found.parent:
             self.function_templates.add(name)
         if "virtual" in found.keywords:
@@ -77,8 +76,8 @@ class Vocabulary:
             return [], ""
         name = found.names[0]
         # Even an overload that can never be chosen hides those of outer namespaces.
-        if f"{scope}::{name}" not in self._overloaded:
-            self._overloaded.add(f"{scope}::{name}")
+        if (key := f"{scope}::{name}") not in self._overloaded:
+            self._overloaded.add(key)
             return [], ""
         deduced, converted = [], []
         for parameter in split_arguments(text[slice(*found.parameters)][1:-1]):
@@ -128,8 +127,8 @@ class Vocabulary:
 
 def _converts(text: str, constructor: Declaration) -> bool:
     parameters = text[slice(*constructor.parameters)][1:-1]
-    name = re.escape(constructor.names[0])
-    copies = re.fullmatch(rf"\s*(?:const\s+)?{name}\s*&&?\s*\w*\s*", parameters)
+    referred = re.fullmatch(r"\s*(?:const\s+)?(\w+)\s*&&?\s*\w*\s*", parameters)
+    copies = referred and referred[1] == constructor.names[0]
     is_explicit = "explicit" in constructor.keywords and "(" not in constructor.keywords
     return bool(parameters.strip()) and not (copies or is_explicit or constructor.qualifiers)
 

@@ -88,8 +88,8 @@ class WholeReader:
     def _is_as_stored(self, run: Run, piece: Piece) -> bool:
         if not self._can_edit(piece.inclusion):
             return not run.is_editable
-        assert self._earlier
-        return run.is_editable and self._earlier.texts[run.file] == self.reading.texts[run.file]
+        before = self._earlier.texts.get(run.file) if self._earlier else None
+        return run.is_editable and before == self.reading.texts[run.file]
 
     def _expand_editable(self, matches: dict[int, Run], may_count: bool) -> dict[int, str]:
         """Their text again, with lines that can be moved. It must be what the file gave."""
@@ -111,13 +111,11 @@ class WholeReader:
                 stream.add_macros(run.macros)
             else:
                 stream.add_macros(macros_of(piece.text))
-        expanded = dict(zip(wanted, stream.expand(self._driver), strict=True))
+        expanded = dict(zip(wanted, stream.start(self._driver).outputs(), strict=True))
         for position, text in expanded.items():
             ours = _code(re.sub(LINE_VALUE, lambda m: str(int(m[0]) - LINE_BASE), text))
             theirs = _code(self.pieces[position].text)
-            if ours == theirs or (ours := spelled_tokens(ours)) == (
-                theirs := spelled_tokens(theirs)
-            ):
+            if ours == theirs or spelled_tokens(ours) == spelled_tokens(theirs):
                 continue
             if may_count and (difference := _first_numeric_difference(ours, theirs)) > 0:
                 self.counted = difference
@@ -212,9 +210,9 @@ def _code(output: str) -> str:
     return re.sub(r"(?m)^# \d.*\n?", "", without_macros(output)).strip()
 
 
-def _first_numeric_difference(ours: list[str] | str, theirs: list[str] | str) -> int:
+def _first_numeric_difference(ours: str, theirs: str) -> int:
     """How far `__COUNTER__` is ahead, if that is the cause."""
-    numbers = zip(*(re.findall(r"\d+", " ".join(side)) for side in (ours, theirs)), strict=False)
+    numbers = zip(*(re.findall(r"\d+", side) for side in (ours, theirs)), strict=False)
     return next((int(b) - int(a) for a, b in numbers if a != b), 0)
 
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import marshal
-import mmap
 import os
 
 from yalla_lsp.objects import names
@@ -12,9 +11,10 @@ from yalla_lsp.substitute.analysis.reach import Reach
 from yalla_lsp.substitute.compiler.driver import Driver
 from yalla_lsp.substitute.errors import Miss
 from yalla_lsp.substitute.header.slicing import index_names
-from yalla_lsp.substitute.reading.model import Blocks, Run, Trait
+from yalla_lsp.substitute.reading.model import Trait
 from yalla_lsp.substitute.reading.reading import Reading
 from yalla_lsp.substitute.reading.revision import NeedsWholeReadingError, revise
+from yalla_lsp.substitute.routes import real
 from yalla_lsp.substitute.routes.moved_lines import MovedLines
 from yalla_lsp.substitute.store import snapshot as snapshots
 
@@ -42,11 +42,8 @@ class Edit:
         self.unexpanded = patching["macros"]["unexpanded"]
         self.changes_directives = self.changes_includes = False
         self._parts: dict[str, Any] = {}
-        with open(os.path.join(patching["folder"], "blocks"), "rb") as file:
-            packed = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
-        blocks = Blocks(memoryview(packed), patching["block_ends"])
-        runs = [Run(fields) for fields in patching["runs"]]
-        self.old = Reading(blocks, runs, snapshot["texts"], patching["main"])
+        self.old = Reading.stored(patching, snapshot["texts"])
+        self.real_header = real.header_if_current(snapshot, edited)
         try:
             self.new = revise(driver, self.old, edited, patching["macros"], self._vocabulary)
         except NeedsWholeReadingError:
@@ -61,6 +58,7 @@ class Edit:
             self.is_optimized,
             patching["flattens"],
         )
+        self.preamble_lines = snapshot["preamble"].count("\n")
         self.debug: DebugIndex | None = (
             marshal.loads(self.base["debug"]) if self.base["debug"] else None
         )

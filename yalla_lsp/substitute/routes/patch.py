@@ -22,7 +22,12 @@ from yalla_lsp.substitute.header import cpp
 from yalla_lsp.substitute.routes import file_warnings
 from yalla_lsp.substitute.routes.edit import Edit
 from yalla_lsp.substitute.routes.reporting import OtherWarningsError, Report, UnwrittenError
-from yalla_lsp.substitute.routes.work import Demands, Work, may_be_dropped_definition
+from yalla_lsp.substitute.routes.work import (
+    Demands,
+    RealHeaderIsFasterError,
+    Work,
+    may_be_dropped_definition,
+)
 from yalla_lsp.substitute.store import snapshot as snapshots
 from yalla_lsp.substitute.store import stamps
 from yalla_lsp.syntax.kinds import Kind
@@ -31,7 +36,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from yalla_lsp.substitute.store.snapshot import Snapshot
 
-_MAX_ATTEMPTS = 4
+_MAX_ATTEMPTS = 5
 
 
 class DoesNotCompileError(Miss):
@@ -84,6 +89,9 @@ class Patch:
                 said, fresh = self._compile(work)
                 selection = self._select(work, fresh)
                 said = self._messages(work, said)
+            except RealHeaderIsFasterError:
+                self.demands.all_bodies = True
+                continue
             except _RetryError:
                 continue
             self.function_count = work.function_count()
@@ -108,7 +116,7 @@ class Patch:
         if not work.needs_compiling:
             return "", Atoms(elf.ObjectFile(elf.empty_object()))
         text, header = work.text()
-        self.used_header &= header is not None
+        self.used_header &= header is not None and not self.demands.all_bodies
         path = snapshots.scratch_path(os.path.dirname(self.edit.patching["folder"]))
         if os.environ.get("YALLA_DUMP"):
             open(os.environ["YALLA_DUMP"], "w", encoding="latin-1").write(text)

@@ -14,17 +14,23 @@ if TYPE_CHECKING:
     from yalla_lsp.substitute.store.snapshot import Snapshot
 
 
+def header_if_current(snapshot: Snapshot, edited: dict[str, str]) -> str | None:
+    """It is if only the source changed, and only below the lines that the header stands for."""
+    main = snapshot["main"]
+    if not snapshot["real_header"] or not edited.keys() <= {main}:
+        return None
+    is_current = main not in edited or without_marks(edited[main]).startswith(snapshot["preamble"])
+    return snapshot["real_header"][0] if is_current else None
+
+
 def is_available(snapshot: Snapshot, edited: dict[str, str]) -> bool:
-    """It is if only the source changed, below its includes, and has the directives that it had."""
+    """With other directives, the source may read files that the depfile would not name."""
     from yalla_lsp.syntax.written import Written
 
     main = snapshot["main"]
-    if not snapshot["real_header"] or not edited.keys() <= {main}:
-        return False
     old, new = snapshot["texts"][main], edited.get(main, snapshot["texts"][main])
-    if not without_marks(new).startswith(snapshot["preamble"]):
-        return False
-    return Written(old).directive_texts() == Written(new).directive_texts()
+    is_current = header_if_current(snapshot, edited) is not None
+    return is_current and Written(old).directive_texts() == Written(new).directive_texts()
 
 
 def compile_source(driver: Driver, snapshot: Snapshot, output: str) -> tuple[int, str]:

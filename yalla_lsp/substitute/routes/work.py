@@ -19,6 +19,10 @@ if TYPE_CHECKING:
     from yalla_lsp.substitute.store.snapshot import Precompiled
 
 
+class RealHeaderIsFasterError(Exception):
+    pass
+
+
 class Demands:
     """What an attempt must do beyond what the edit itself calls for. A failed one adds to it."""
 
@@ -62,20 +66,30 @@ class Work:
         return sum(e.is_definition_of_function for n in self.written for e in blocks[n].walk())
 
     def text(self) -> tuple[str, str | None]:
-        """And the precompiled header that it goes with, if one fits."""
+        """And the precompiled header that it goes with, if one fits.
+
+        Raises `RealHeaderIsFasterError` if that is the best one, as it gives every body.
+        """
         edit, macros = self._edit, self._edit.patching["macros"]
-        new = edit.new
-        definitions = self.stale.restored | (
-            edit.now(edit.patching["startup"]) if self.stale.restarts else set()
-        )
-        header = self._usable_header()
-        chosen = self._slice_below(header, definitions) if header else None
+        new, header = edit.new, edit.patching["precompiled"]
+        starting = edit.now(edit.patching["startup"]) if self.stale.restarts else set()
+        definitions = self.stale.restored | starting
+        path = chosen = None
+        if header and self._is_below(header):
+            has_real = edit.real_header and edit.preamble_lines + 1 >= new.runs[header["cut"]].first
+            if not self._demands.all_bodies:
+                path, chosen = header["path"], self._slice_below(header, definitions)
+                if has_real and not chosen:
+                    raise RealHeaderIsFasterError
+            elif has_real and edit.real_header:
+                path = edit.driver.precompiled_path(edit.real_header)
+                chosen = self._slice_below(header, definitions)
         if not (header and chosen):
-            header, chosen = None, self._slice(edit.name_index(), definitions)
-        path = header["path"] if header else None
+            header, path, chosen = None, None, self._slice(edit.name_index(), definitions)
         items = opening(edit.driver, new, macros["predefined"], path)
         items += map(cpp.Pragma, header["pragmas"] if header else ())
-        items.append(cpp.AdvanceCounter(macros["counted"]))
+        is_counted = header and path != header["path"]  # the real one restores the counter
+        items.append(cpp.AdvanceCounter(0 if is_counted else macros["counted"]))
         runs = new.runs[header["cut"] if header else 0 :]
         items += Assembly(new, chosen, edit.unexpanded).items(runs, ends_with_macros=False)
         return cpp.render(items), path
@@ -146,38 +160,38 @@ class Work:
                 words = re.findall(r"\w+", new.written(file).code(block.line, block.last_line))
                 self.written.update([] if counting.isdisjoint(words) else [number])
 
-    def _usable_header(self) -> Precompiled | None:
-        edit = self._edit
-        header = edit.patching["precompiled"]
-        if not header or self._demands.all_bodies or len(edit.new.runs) <= header["cut"]:
-            return None
-        below = {number for run in edit.new.runs[header["cut"] :] for number in run.blocks}
-        if not below >= self.written:
-            return None
-        if any(
-            place[0] not in below and place not in header["with_body"]
-            for place in self.stale.restored
-        ):
-            return None
-        for old, new in zip(edit.old.runs[: header["cut"]], edit.new.runs, strict=False):
-            if old.blocks is new.blocks:
-                continue
-            blocks = [edit.new.blocks[number] for number in new.blocks]
-            if old.blocks != new.blocks or any(
-                b.shift and (b.entities or b.macros) for b in blocks
-            ):
-                return None
-        return header
+    def _is_below(self, header: Precompiled) -> bool:
+        """Whether all that is compiled comes after the header, and all before is as it was."""
+        edit, cut = self._edit, header["cut"]
+        below = {number for run in edit.new.runs[cut:] for number in run.blocks}
+        if len(edit.new.runs) <= cut or not below >= self.written:
+            return False
+        for old, new in zip(edit.old.runs[:cut], edit.new.runs, strict=False):
+            if old.blocks is not new.blocks:
+                blocks = [edit.new.blocks[number] for number in new.blocks]
+                if old.blocks != new.blocks or any(
+                    b.shift and (b.entities or b.macros) for b in blocks
+                ):
+                    return False
+        return True
 
     def _slice_below(self, header: Precompiled, definitions: set[Place]) -> Slice | None:
-        """None if the text needs more than the header has."""
-        new = self._edit.new
+        """None if the text needs more than the lightweight header has, unless the real one is used."""
+        new, is_real = self._edit.new, self._demands.all_bodies
         below = [number for run in new.runs[header["cut"] :] for number in run.blocks]
         index, inside = index_names(new.blocks, below), set(below)
+        above = {place for place in self.stale.restored if place[0] not in inside}
+        if not (is_real or above <= header["with_body"]):
+            return None
         chosen = self._slice(index, {place for place in definitions if place[0] in inside})
-        chosen.live |= header["mentioned"] - index.keys() - chosen.waiting.keys()
-        chosen.use(header["mentioned"] - chosen.live)
-        return chosen if header["left_out"].isdisjoint(chosen.live) else None
+        mentioned = (
+            self._edit.part("names")["hooks"] | header["mentioned"]
+            if is_real
+            else header["mentioned"]
+        )
+        chosen.live |= mentioned - index.keys() - chosen.waiting.keys()
+        chosen.use(mentioned - chosen.live)
+        return chosen if is_real or header["left_out"].isdisjoint(chosen.live) else None
 
     def _slice(self, index: dict[str, list[int]], definitions: set[Place]) -> Slice:
         edit, all_bodies = self._edit, self._demands.all_bodies
