@@ -42,7 +42,7 @@ def role_of(section: Section) -> int:
         return FRAMES
     elif name in _DEBUG_NAMES and not flags & elf.SHF_COMPRESSED:
         return DEBUG
-    elif name.startswith(_REMARK_NAMES):
+    elif name.startswith(_REMARK_NAMES) or not (section.size or flags & elf.SHF_ALLOC):
         return REMARK
     elif flags & elf.SHF_ALLOC and section.type in (*_ARRAY_TYPES, elf.SHT_PROGBITS, elf.SHT_NOTE):
         return STARTUP

@@ -136,7 +136,7 @@ class Splice:
         places = [self._place(n, added, removed) for n in range(1, len(self._fresh.file.symbols))]
 
         renumbered = list(range(first_global))
-        pieces = [self._symbols[: first_global * SYMBOL.size], *added[0]]
+        pieces: list[bytes | bytearray] = [self._symbols[: first_global * SYMBOL.size], *added[0]]
         count = new_first_global = first_global + len(added[0])
         copied = first_global
         for number in [

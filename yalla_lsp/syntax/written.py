@@ -25,6 +25,7 @@ class Written:
     def __init__(self, text: str) -> None:
         self._text = text.removeprefix(BYTE_ORDER_MARK).replace("\r\n", "\n")
         blanked = _COMMENT_OR_LITERAL.sub(self._blank, self._text)
+        self._raw = self._text.split("\n")
         self.lines = ["", *(line.rstrip(" \t") for line in blanked.split("\n"))]
         self.directives: list[tuple[int, int, str]] = []
         """The first line, the last line and the keyword of each."""
@@ -74,7 +75,9 @@ class Written:
 
         Also returns how many conditionals to open before them, and to close after them.
         """
-        lines = self.lines[first : last + 1]
+        lines = self._raw[first - 1 : last]
+        if Written("\n".join(lines)).lines[1:] != self.lines[first : last + 1]:
+            lines = self.lines[first : last + 1]  # it starts or ends inside a comment
         opened = depth = 0
         for start, end, keyword in self.directives_in(first, last):
             if keyword in INCLUDES or (keyword == "pragma" and self.lines[start].endswith("once")):

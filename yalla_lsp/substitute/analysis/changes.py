@@ -8,6 +8,7 @@ import re
 from yalla_lsp.substitute.reading.model import LINE_VALUE, Block, Entity, Run, Trait
 from yalla_lsp.substitute.reading.reading import Reading
 from yalla_lsp.syntax.kinds import Kind
+from yalla_lsp.syntax.markers import path_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -34,6 +35,18 @@ class Found:
     @property
     def text(self) -> str:
         return self.block.code[self.entity.start : self.entity.end]
+
+    @property
+    def head(self) -> str:
+        return self.block.code[self.entity.start : self.entity.head]
+
+    @property
+    def where(self) -> str:
+        return f"{path_of(self.block.file)}:{self.lines()[0]}"
+
+    @property
+    def may_run_at_startup(self) -> bool:
+        return any(e.traits & (Trait.STARTUP | Trait.INITIALIZED) for e in self.entity.walk())
 
     def lines(self, before_moving: bool = False) -> tuple[int, int]:
         line = self.block.line - (self.block.shift if before_moving else 0)
@@ -78,6 +91,14 @@ class Changes:
         self._compare_runs()
         self.shifts = {file: self._shifts(file) for file in self._moves}
         """For each file that changed, how far each of its old lines moved."""
+
+    def is_own(self, found: Found) -> bool:
+        return found.block.file in self.old.texts or found.block.file in self.new.texts
+
+    def earlier(self, new: Found) -> Found | None:
+        """What it was in the old reading."""
+        is_stored = new.number < self.new.blocks.stored_count
+        return new if is_stored else self.predecessors.get(new.place)
 
     def _compare_runs(self) -> None:
         old, new = self.old.runs, self.new.runs
@@ -145,7 +166,7 @@ class Changes:
         if not isinstance(item, Found):
             return item if isinstance(item, int) else (id(item.blocks),)
         entity, code = item.entity, item.block.code
-        if item.block.file not in self.old.texts and item.block.file not in self.new.texts:
+        if not self.is_own(item):
             return entity.scope, *_spelled(item.text, is_exact='"' in item.text)
         head = code[entity.start : entity.head] + "{}" + code[entity.tail : entity.end]
         return entity.scope, item.access, entity.head == entity.end, *_spelled(head)

@@ -40,11 +40,17 @@ class Driver:
 
     @property
     def keeps_paths_in_precompiled_header(self) -> bool:
+        """Clang makes them absolute, and with such a header does not colour its excerpts."""
         return not self.is_clang
 
     @property
     def keeps_pragmas_in_precompiled_header(self) -> bool:
         return self.is_clang
+
+    @property
+    def misplaces_format_warnings(self) -> bool:
+        """GCC points into a format string only if it has seen no line marker."""
+        return not self.is_clang
 
     @property
     def warns_of_unused_fields(self) -> bool:
@@ -137,6 +143,10 @@ class Driver:
         """Lets a copy of the source find the headers that lie beside the original."""
         return ["-iquote", os.path.dirname(self.command.source) or os.curdir]
 
+    def included_first(self, header: str) -> list[str]:
+        """After those that the command forces."""
+        return _past_the_driver(["-include", header]) if self.is_clang else ["-include", header]
+
     def precompile_real(self, header: str) -> Job:
         tuning = ["-fpch-instantiate-templates"] if self.is_clang else []
         options = [*tuning, *self._quiet(), "-c", "-x", "c++-header", header]
@@ -200,7 +210,16 @@ class Driver:
     ) -> Job:
         command = self.command
         flags = command.flags((*_NEVER, *without))
+        if self.is_clang:  # its driver would take a precompiled header in place of the text
+            flags = _past_the_driver(flags)
         return Job([command.compiler, *(first or []), *flags, *options], command.directory, text)
+
+
+def _past_the_driver(flags: list[str]) -> list[str]:
+    passed: list[str] = []
+    for flag, before in zip(flags, ["", *flags], strict=False):
+        passed += ["-Xclang", flag] if "-include" in (flag, before) else [flag]
+    return passed
 
 
 def _redefined(value: str, *macros: str) -> list[str]:

@@ -8,6 +8,7 @@ COLOUR = r"(?:\x1b\[[\d;]*[mK]|\x1b\]8;;.*?(?:\x07|\x1b\\))"
 _LOCATED = r"(?!In file included )(\S.*?):(\d+):(?:\d+:)? (.*)"
 _INCLUDED = r"(?:In file included| +) from "
 _CONTEXT = r"(?:\S.*: )?(?:In|At) \w| +inlined from "
+_RESET = "\x1b[0m"  # clang ends an excerpt with this, after the line break
 _COUNT = r"\d+ warnings? generated\.$"
 
 
@@ -37,6 +38,9 @@ class Messages:
         includes = context = ""
         is_complete = True
         for line in text.splitlines(keepends=True):
+            if self.groups and line.startswith(_RESET):
+                self.groups[-1][-1].body += _RESET
+                line = line.removeprefix(_RESET)
             plain = uncoloured(line)
             if located := re.match(_LOCATED, plain):
                 remark = Remark(includes, context, line, located)
@@ -66,4 +70,4 @@ def uncoloured(messages: str) -> str:
 
 def first_error(messages: str) -> str:
     lines = uncoloured(messages).encode("latin-1").decode(errors="replace").splitlines()
-    return next((line for line in lines if "error" in line.lower()), lines[-1] if lines else "")
+    return next((line for line in lines if "error: " in line.lower()), lines[-1] if lines else "")

@@ -122,12 +122,8 @@ class Census:
                     blocks[number].is_writable and not entity.members
                 ):
                     extents.setdefault(file, []).append((first, last, place))
-                if (
-                    entity.kind != Kind.FUNCTION
-                    and entity.traits & (Trait.DEFINES | Trait.NAMELESS) == Trait.DEFINES
-                ):
-                    for name in entity.names if entity.kind == Kind.VARIABLE else entity.names[1:]:
-                        variables.setdefault(name, []).append(place)
+                for name in entity.names if entity.may_define_variable else ():
+                    variables.setdefault(name, []).append(place)
         by_path: dict[str, list[tuple[int, int, Place]]] = {}
         for file, found in extents.items():
             by_path.setdefault(paths.of_marker(file), []).extend(found)
@@ -154,7 +150,7 @@ class Census:
 
     def _exported_mentions(self) -> tuple[set[str], set[str]]:
         """Of the templates that are explicitly instantiated, and the classes with a key function."""
-        instantiated, keyed = set(), set()
+        instantiated, keyed = set[str](), set[str]()
         for (number, start), entity in self.entities.items():
             if entity.kind == Kind.INSTANTIATION:
                 code = self._reading.blocks[number].code[start : entity.end]

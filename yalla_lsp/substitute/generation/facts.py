@@ -162,17 +162,13 @@ def startup_places(reading: Reading, census: Census) -> set[Place]:
     """The declarations that start-up code, or a section of the user's own, may come from."""
     places = {place for node in census.started for place in census.homes[node]}
     for (number, start), entity in census.entities.items():
-        text = reading.blocks[number].code[start : entity.end]
-        is_variable = entity.kind == Kind.VARIABLE and (
-            entity.traits & (Trait.DEFINES | Trait.TEMPLATE | Trait.MEMBER) == Trait.DEFINES
+        block = reading.blocks[number]
+        # An initializer can run with no reference to its variable, if that has no data.
+        is_initialized = (
+            entity.traits & (Trait.INITIALIZED | Trait.TEMPLATE | Trait.MEMBER) == Trait.INITIALIZED
         )
-        may_call = (
-            is_variable
-            and entity.words
-            and "constexpr" not in text
-            and ("(" in text or reading.blocks[number].is_writable)
-        )
-        if may_call or entity.traits & Trait.STARTUP:
+        is_call = entity.kind == Kind.VARIABLE and "(" in block.code[start : entity.end]
+        if entity.traits & Trait.STARTUP or (is_initialized and (block.is_writable or is_call)):
             places.add((number, start))
     return places
 

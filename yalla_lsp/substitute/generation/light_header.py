@@ -67,7 +67,8 @@ class LightHeader:
         self._pragmas = pragmas.in_force(
             [p for block in blocks for p in pragmas.lasting(block.code)]
         )
-        if (blocks and blocks[-1].scopes[1]) or not all(map(pragmas.is_diagnostic, self._pragmas)):
+        is_kept = all(pragmas.is_diagnostic(p) and "push" not in p for p in self._pragmas)
+        if not is_kept or (blocks and blocks[-1].scopes[1]):
             return
         if not driver.keeps_paths_in_precompiled_header and any(
             entity.traits & Trait.LOCATED

@@ -176,12 +176,10 @@ class Preparation:
         return text
 
     def _force(self, symbols: list[str]) -> list[str]:
-        items = [
-            cpp.Marker(1, "<yalla>", " 3"),
-            *(cpp.ForceEmission(s, n) for n, s in enumerate(symbols)),
-        ]
+        items: list[cpp.Item] = [cpp.Marker(1, "<yalla>", " 3")]
+        items += (cpp.ForceEmission(symbol, number) for number, symbol in enumerate(symbols))
         (self._folder / "forced.hpp").write_bytes(cpp.render(items).encode("latin-1"))
-        return ["-w", "-include", str(self._folder / "forced.hpp")]
+        return ["-w", *self._driver.included_first(str(self._folder / "forced.hpp"))]
 
     def _compile_moved(
         self, lines: LineFields, vocabulary: Vocabulary, forced: list[str]
@@ -246,7 +244,7 @@ class Preparation:
             record["node_of_atom"],
             [n for n, f in enumerate(record["flags"]) if f & Node.STARTUP],
         )
-        nodes, seen = set(), set()
+        nodes, seen = set[int](), set[int]()
         while pinned:
             seen |= pinned
             nodes.update(node_of[atom] for atom in pinned & node_of.keys())

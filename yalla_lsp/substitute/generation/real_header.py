@@ -31,7 +31,10 @@ def precompile(driver: Driver, preamble: str, folder: Path) -> tuple[str, str] |
     """The header, and its warnings. None unless the source is the same after it, which takes a guard in each header."""
     header = folder / NAME
     header.write_bytes(preamble.encode("latin-1"))
-    source, ahead = driver.command.source, [*driver.beside_source(), "-include", str(header)]
+    source, ahead = (
+        driver.command.source,
+        [*driver.beside_source(), *driver.included_first(str(header))],
+    )
     for ask in (driver.expand, driver.list_macros):
         jobs = [ask(source, []), ask(source, ahead)]
         plain, after = (job.wait().output.split() for job in jobs)

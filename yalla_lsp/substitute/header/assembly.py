@@ -40,14 +40,14 @@ class Assembly:
         self._reading, self._slice, self._unexpanded = reading, chosen, unexpanded
         self._items: list[cpp.Item] = []
         self._code: list[cpp.Item] = []
-        self._macros: list[cpp.Item] = []
+        self._macros: list[tuple[Run | None, cpp.Item]] = []
         self._entered: list[tuple[str, int, str]] = []  # includer, line, included
 
     def items(self, runs: Iterable[Run], ends_with_macros: bool) -> list[cpp.Item]:
         blocks, chosen = self._reading.blocks, self._slice
         for run in runs:
             if run.macros:
-                self._macros.append(cpp.Macros(run.macros))
+                self._macros.append((None, cpp.Macros(run.macros)))
             for number in (
                 run.blocks if run.is_editable else sorted(chosen.visited.intersection(run.blocks))
             ):
@@ -59,7 +59,7 @@ class Assembly:
                     self._number = number
                     self._excerpts(block, number in chosen.written)
                 if block.macros:
-                    self._macros.append(cpp.Macros(block.placed(block.macros)))
+                    self._macros.append((run, cpp.Macros(block.placed(block.macros))))
         if not ends_with_macros:
             self._macros.clear()
         self._flush()
@@ -68,9 +68,7 @@ class Assembly:
 
     def _write(self, run: Run, block: Block) -> None:
         self._flush()
-        chain = [(file, line) for file, line in run.chain if not file.startswith("<")]
-        included = [*(file for file, _ in chain[1:]), run.file]
-        self._enter([(*link, file) for link, file in zip(chain, included, strict=False)])
+        self._enter(_chain(run))
         lines = self._reading.written(block.file).standalone(block.line, block.last_line)
         self._items.append(cpp.WrittenLines(block.file, block.line, *lines))
 
@@ -81,7 +79,10 @@ class Assembly:
             self._items.append(
                 cpp.WithoutMacros((n for n in self._unexpanded if n in text), self._code)
             )
-        self._items += self._macros
+        for run, macros in self._macros:
+            if run:
+                self._enter(_chain(run))
+            self._items.append(macros)
         self._code, self._macros = [], []
 
     def _enter(self, chain: list[tuple[str, int, str]]) -> None:
@@ -140,6 +141,12 @@ class Assembly:
 
     def _pragmas(self, dropped: str) -> None:
         self._code += map(cpp.Pragma, pragmas.lasting(dropped))
+
+
+def _chain(run: Run) -> list[tuple[str, int, str]]:
+    links = [(file, line) for file, line in run.chain if not file.startswith("<")]
+    included = [*(file for file, _ in links[1:]), run.file]
+    return [(*link, file) for link, file in zip(links, included, strict=False)]
 
 
 def prototype(code: str, function: Entity) -> str:

@@ -149,8 +149,7 @@ class Slice:
             return bool(entity.traits & Trait.MEMBER)
         if entity.kind == Kind.INSTANTIATION:  # a definition's code is in the base
             return self._blocks[number].code.startswith("extern", entity.start)
-        is_repeated = entity.traits & (Trait.QUALIFIED | Trait.SPECIALIZATION) == Trait.QUALIFIED
-        if is_repeated and entity.traits & Trait.DROPPABLE:
+        if entity.repeats_declaration:
             return self._keeps_body(number, entity) or (number, entity.start) in self.stubbed
         return True
 

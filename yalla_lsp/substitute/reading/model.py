@@ -37,6 +37,8 @@ class Trait:
     MEMBER = 2048
     DERIVED = 4096
     FRIEND = 8192
+    VARIABLE = 16384  # may define one that has static storage, whatever its kind
+    INITIALIZED = 32768  # and that may take code to initialize or to destroy
 
 
 class Entity:
@@ -98,6 +100,20 @@ class Entity:
         yield self
         for member in self.members:
             yield from member.walk()
+
+    @property
+    def defines_type(self) -> bool:
+        return self.kind in (Kind.CLASS, Kind.ENUM) and bool(self.traits & Trait.DEFINES)
+
+    @property
+    def may_define_variable(self) -> bool:
+        return bool(self.traits & Trait.VARIABLE)
+
+    @property
+    def repeats_declaration(self) -> bool:
+        """A function defined outside its class: without its body, nothing is left of it."""
+        wanted = Trait.QUALIFIED | Trait.DROPPABLE
+        return self.traits & (wanted | Trait.SPECIALIZATION) == wanted
 
     @property
     def is_definition_of_function(self) -> bool:

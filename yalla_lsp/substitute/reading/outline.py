@@ -44,6 +44,11 @@ _STARTUP_WORDS = frozenset(
     for word in "constructor destructor section init_priority alias ifunc".split()
     for form in (word, f"__{word}__")
 )
+# Not empty, and not begun as only a parameter can be.
+_MAY_BE_ARGUMENTS = (
+    r"(?s)\((?!\s*(?:\)|const\b|struct\b|void\b|[\w:]+(?<!\bnew)(?<!\bnot)(?<!\bsizeof)\s+[A-Za-z_]"
+    r"|(?:int|char|bool|long|unsigned|float|double)\b\s*[*&,)])).*\)\s*;"
+)
 _ASSEMBLY = frozenset({"asm", "__asm", "__asm__"})
 
 
@@ -195,6 +200,7 @@ class Outliner:
                 traits |= Trait.DROPPABLE
             else:
                 interface, body = interface | body, set()
+        traits |= self._storage(found, traits, interface)
         traits |= self._effects(found, head, interface, body)
         if not vocabulary.locators.isdisjoint(interface):
             vocabulary.locators.update([owner] if traits & Trait.NAMELESS and owner else names)
@@ -300,6 +306,27 @@ class Outliner:
         if (is_friend or function.qualifiers) and "=" in self._text[slice(*function.parameters)]:
             return False
         return not (is_friend and (function.is_template or function.is_constrained))
+
+    def _storage(self, found: Declaration, traits: int, interface: set[str]) -> int:
+        keywords = found.keywords
+        if found.kind == Kind.VARIABLE:
+            is_variable = bool(traits & Trait.DEFINES) and "concept" not in keywords
+            is_variable &= not found.parent or "static" in keywords
+        elif found.kind == Kind.FUNCTION:  # `Type name(argument);` reads like one
+            rest = self._text[found.parameters[0] : found.end]
+            is_variable = not (found.parent or found.body or "extern" in keywords)
+            is_variable = is_variable and bool(re.fullmatch(_MAY_BE_ARGUMENTS, rest))
+            is_variable &= not re.search(
+                r"\bvoid\s+[\w:]+\s*$", self._text[found.start : found.parameters[0]]
+            )
+        else:
+            is_variable = "declarator" in keywords and not found.parent
+            is_variable &= not self._text.startswith("typedef", found.specifiers)
+        if not is_variable:
+            return 0
+        is_constant = "constexpr" in keywords or (found.kind == Kind.VARIABLE and not interface)
+        is_defined_elsewhere = found.parent and "inline" not in keywords
+        return Trait.VARIABLE | (0 if is_constant or is_defined_elsewhere else Trait.INITIALIZED)
 
     def _effects(self, found: Declaration, head: int, interface: set[str], body: set[str]) -> int:
         if found.kind == Kind.NAMESPACE:

@@ -67,7 +67,7 @@ class Edit:
         )
         self.reach.restarts |= self.lines.has_stale_startup
         foreign = (found for found in self.changes.added if not found.block.is_writable)
-        self.arrived = {f.place for f in foreign if _takes_effect(f.entity.traits, f.text)}
+        self.arrived = {f.place for f in foreign if _takes_effect(f)}
         """The definitions of newly included libraries that are emitted even if unused."""
 
     def part(self, name: str) -> Any:
@@ -150,11 +150,12 @@ class Edit:
         return new
 
 
-def _takes_effect(traits: int, text: str) -> bool:
-    if traits & Trait.STARTUP:
-        return True
-    is_definition = traits & (Trait.DEFINES | Trait.TEMPLATE) == Trait.DEFINES
-    head = text.partition("{")[0]
-    is_type = head.lstrip().startswith(("class", "struct", "union", "enum", "typedef"))
-    is_inline_function = "inline" in head and "(" in head and "=" not in head
-    return is_definition and not (is_type or is_inline_function or "constexpr" in head)
+def _takes_effect(found: Found) -> bool:
+    entity = found.entity
+    if entity.traits & Trait.TEMPLATE:
+        return False
+    is_strong_function = entity.is_definition_of_function and "inline" not in found.head
+    is_emitted = (
+        is_strong_function or entity.may_define_variable
+    ) and "constexpr" not in found.head
+    return is_emitted or found.may_run_at_startup

@@ -55,7 +55,7 @@ def lost_use(edit: Edit) -> tuple[str, set[int]] | None:
 
 def newly_unused(edit: Edit, written: set[int], selection: Selection) -> set[int]:
     """The blocks that still define something internal, which nothing refers to any more."""
-    census, unused = edit.census, set()
+    census, unused = edit.census, set[int]()
     dead = edit.base["targets"].keys() - selection.live - selection.replaced.keys()
     for node in {census["node_of_atom"][atom] for atom in dead & census["node_of_atom"].keys()}:
         if census["flags"][node] & (Node.INTERNAL | Node.OF_A_FUNCTION) == Node.INTERNAL:

@@ -40,7 +40,7 @@ class MovedLines:
     def _move_fields(self, affected: list[Found]) -> set[int]:
         """Returns the atoms of blocks whose lines did not all move alike."""
         old = self._changes.old
-        written, stale = old.written(old.main), set()
+        written, stale = old.written(old.main), set[int]()
         rewritten: set[int] = set()
         for first, last in (
             f.lines(before_moving=True) for f in affected if f.block.file == old.main

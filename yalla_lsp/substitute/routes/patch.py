@@ -39,10 +39,6 @@ if TYPE_CHECKING:
 _MAX_ATTEMPTS = 5
 
 
-class DoesNotCompileError(Miss):
-    """The error is most likely the user's, and only the real compiler can say so."""
-
-
 class _RetryError(Exception):
     pass
 
@@ -146,10 +142,14 @@ class Patch:
                 " error: ", "", said.count("[-Werror")
             ):
                 raise self._demand_whole_file("the edit draws a warning, which is an error")
-            raise DoesNotCompileError(messages.first_error(job.messages))
+            raise Miss("the edit does not compile against the lightweight header")
         with open(path, "rb") as file:
             data = file.read()
         os.unlink(path)
+        if header and job.messages and not self._driver.keeps_paths_in_precompiled_header:
+            if "\x1b" in job.messages or self._report.has_other_paths(job.messages):
+                self.demands.no_header = True
+                raise _RetryError
         fresh = Atoms(elf.ObjectFile(data))
         fresh.check_separable()
         return job.messages, fresh

@@ -50,7 +50,7 @@ class Report:
                 for r, n in blocks.items()
                 if n is not None and (r.is_instantiation or not r.is_note)
             }
-            is_about_file = re.search(_ABOUT_THE_FILE, "".join(remark.says for remark in group))
+            is_about_file = any(re.search(_ABOUT_THE_FILE, remark.says) for remark in group)
             is_about_file = is_about_file or (
                 "unused" in group[0].says and self._is_outside_functions(group[0])
             )
@@ -63,10 +63,19 @@ class Report:
                 wanted |= about
         return wanted
 
+    def has_other_paths(self, said: str) -> bool:
+        """Whether messages spell one of the project's files another way than the compile does."""
+        editable = _editable_paths(self._edit.new)
+        names = set(map(os.path.basename, editable))
+        paths = {remark.path for group in Messages(said).groups for remark in group}
+        return any(os.path.basename(path) in names for path in paths - editable.keys())
+
     def text(self, said: str, written: set[int], is_whole_file: bool) -> str:
         base, fresh = self._base, Messages(said)
         if unknown := set(fresh.unplaced) - set(base.unplaced):
             raise Miss(f"the compiler said: {min(unknown).strip()}")
+        if self._edit.driver.misplaces_format_warnings and "-Wformat" in said.replace("error=", ""):
+            raise Miss("a warning about a format string needs the real headers")
         if self._edit.changes_includes and any(r.includes for g in base.groups for r in g):
             raise Miss("a warning comes through includes that have changed")
         if list(map(_kind, fresh.groups)) == list(map(_kind, self._redone)):

@@ -30,6 +30,7 @@ class Demands:
         self.whole_file = ""  # the reason
         self.all_bodies = False
         self.restarts = False
+        self.no_header = False
         self.blocks: set[int] = set()
         self.nodes: set[int] = set()
 
@@ -75,7 +76,7 @@ class Work:
         starting = edit.now(edit.patching["startup"]) if self.stale.restarts else set()
         definitions = self.stale.restored | starting
         path = chosen = None
-        if header and self._is_below(header):
+        if header and not self._demands.no_header and self._is_below(header):
             has_real = edit.real_header and edit.preamble_lines + 1 >= new.runs[header["cut"]].first
             if not self._demands.all_bodies:
                 path, chosen = header["path"], self._slice_below(header, definitions)
@@ -97,8 +98,7 @@ class Work:
     def _add_edited(self) -> None:
         edit, stale = self._edit, self.stale
         reach, removed = edit.reach, {id(found) for found in edit.changes.removed}
-        stale.add(node for found in reach.affected for node in stale.nodes_of(found))
-        for found in reach.redefined:
+        for found in reach.affected:
             stale.add_redefined(stale.nodes_of(found), are_removed=id(found) in removed)
         edited = [*edit.changes.removed, *(old for old, _ in edit.changes.edited)]
         stale.add_sharers_of_constants([node for found in edited for node in stale.nodes_of(found)])

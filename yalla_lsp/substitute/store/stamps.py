@@ -47,13 +47,13 @@ def edited_files(driver: Driver, stamps: Stamps, texts: dict[str, str]) -> dict[
         answer = asking.wait().messages if asking else None
     if answer is not None and described(answer) != stamps["description"]:
         raise Miss("the compiler's configuration changed")
-    edited = {}
+    edited: dict[str, str] = {}
     for file, (path, recorded) in stamps["editable"].items():
         if (current := stamp(path)) != recorded:
-            text = read_text(path) if current else ""
-            edited |= {file: text} if text != texts[file] else {}
             if not current:
                 raise Miss(f"{path} is gone")
+            if (text := read_text(path)) != texts[file]:
+                edited[file] = text
     return edited
 
 
