@@ -47,8 +47,6 @@ def main() -> NoReturn:
 
                 os._exit(compile_opted_in(command, arguments, is_marked=opt_in == marks.MARKED))
         except Exception as error:  # whatever went wrong, the compiler can still do the job
-            if os.environ.get("YALLA_DUMP"):
-                raise
             explain(f"plain compile: {error!r}")
     _become(arguments)
 

@@ -53,6 +53,11 @@ class Driver:
         return not self.is_clang
 
     @property
+    def records_checksums(self) -> bool:
+        """Of each file, in its debug information."""
+        return self.is_clang
+
+    @property
     def warns_of_unused_fields(self) -> bool:
         return self.is_clang
 

@@ -24,6 +24,9 @@ if TYPE_CHECKING:
     from collections.abc import Iterable
 
 
+_QUICK_TO_OUTLINE = 500_000  # bytes; past that, a plain compile is done sooner
+
+
 class WholeReader:
     """`texts` has the editable files that were read before, as they are now."""
 
@@ -49,11 +52,20 @@ class WholeReader:
             self._stored.setdefault(run.digests[0], []).append(run)
 
     def read(self, vocabulary: Vocabulary, counted: int | None) -> Reading:
-        """`counted` is as `Stream` takes it, if known."""
+        """`counted` is as `Stream` takes it. It is known unless this is for a new snapshot."""
         if not self._can_edit(self.pieces[-1].inclusion):
             raise Miss(self._why_main_is_not_editable)
         self.counted = counted or 0
         matches = self._match_stored()
+        if counted is not None:
+            matched = {
+                n for start, run in matches.items() for n in range(start, start + len(run.digests))
+            }
+            unread = (
+                p for n, p in enumerate(self.pieces) if n not in matched and p.inclusion.is_system
+            )
+            if sum(len(piece.text) for piece in unread) > _QUICK_TO_OUTLINE:
+                raise Miss("the edit brings in too much of a library")
         expanded = self._expand_editable(matches, may_count=counted is None)
         outliner, blocks = Outliner(vocabulary), self.reading.blocks
         position = 0

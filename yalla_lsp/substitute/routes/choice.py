@@ -80,7 +80,7 @@ def _substitute(driver: Driver, snapshot: Snapshot, edited: dict[str, str], outp
     outcome.messages, outcome.dependencies = said, patch.edit.dependencies
     if patch.edit.changes_directives or edited.keys() - {snapshot["main"]}:
         outcome.renewal = "a header or a directive changed"
-    elif snapshot["patching"]["precompiled"] and not patch.used_header:
+    elif snapshot["patching"]["precompiled"] and not patch.used_light_header:
         outcome.renewal = "the edit needs more of its headers"
     elif edited and not snapshot["has_tried_real_header"]:
         outcome.renewal = "the file is being edited"

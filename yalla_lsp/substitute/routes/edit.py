@@ -95,6 +95,50 @@ class Edit:
         return index
 
     @property
+    def unproven(self) -> list[str]:
+        """What the symbol of each new or edited function holds, if it may not be emitted.
+
+        If it is not, nothing shows which templates it instantiates, or that they compile.
+        """
+        if self.is_optimized:  # it may have been inlined away
+            return []
+        return [names.mention(_symbol_word(found)) for found in self._changed_inline_functions()]
+
+    @property
+    def changes_unused_function(self) -> bool:
+        """Whether it is plain from the start that one of those will not be emitted."""
+        emitted, added = self.census["by_block"], set(self.changes.added)
+        used = {
+            word
+            for found in added | {new for _, new in self.changes.edited}
+            for word in found.entity.body_words
+        }
+        for found in self._changed_inline_functions():
+            if old := self.changes.earlier(found):
+                lines = range(old.entity.first, old.entity.last + 1)
+                if not any(line in lines for line, _ in emitted.get(old.number, ())):
+                    return True
+            elif (
+                found in added and not self.changes.removed and used.isdisjoint(found.entity.names)
+            ):
+                return True
+        return False
+
+    def _changed_inline_functions(self) -> list[Found]:
+        changed = [*self.changes.added, *(new for _, new in self.changes.edited)]
+        return [
+            found
+            for found in (
+                inner for outer in changed if outer.block.is_writable for inner in outer.walk()
+            )
+            if found.entity.body_words
+            and "(" in found.block.code[found.entity.head : found.entity.end]
+            and (found.parents or "inline" in found.head)
+            and not any(e.traits & Trait.TEMPLATE for e in (found.entity, *found.parents))
+            and (found in changed or found.block.file == self.new.main)
+        ]
+
+    @property
     def lost_words(self) -> set[str]:
         """Those that a changed declaration had, and no longer has."""
 
@@ -148,6 +192,11 @@ class Edit:
         )
         self.unexpanded |= whole.macros_added(self.old, new)
         return new
+
+
+def _symbol_word(found: Found) -> str:
+    name = found.entity.names[0]
+    return name if name.isidentifier() and not name.startswith("operator") else found.entity.owner
 
 
 def _takes_effect(found: Found) -> bool:

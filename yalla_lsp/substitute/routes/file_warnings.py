@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
-from yalla_lsp.objects.selection import Selection
 from yalla_lsp.substitute.analysis.staleness import Node
 from yalla_lsp.substitute.compiler.driver import Driver
 from yalla_lsp.substitute.errors import Miss
 from yalla_lsp.substitute.reading.model import Trait
 from yalla_lsp.substitute.routes.edit import Edit
 from yalla_lsp.syntax.kinds import Kind
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from yalla_lsp.objects.selection import Selection
 
 
 def check_indentation(driver: Driver, edit: Edit) -> None:

@@ -13,6 +13,7 @@ from yalla_lsp.substitute.compiler import messages
 from yalla_lsp.substitute.compiler.messages import Messages, Remark
 from yalla_lsp.substitute.errors import Miss
 from yalla_lsp.substitute.reading.reading import Reading
+from yalla_lsp.substitute.routes.demands import Demands, RetryError
 from yalla_lsp.substitute.routes.edit import Edit
 from yalla_lsp.syntax.markers import path_of
 
@@ -24,18 +25,9 @@ _ABOUT_THE_FILE = (
 )
 
 
-class OtherWarningsError(Exception):
-    """The fresh compile's warnings are not the base's. A new one may be about the whole file."""
-
-
-class UnwrittenError(Exception):
-    def __init__(self, blocks: set[int]) -> None:
-        self.blocks = blocks
-
-
 class Report:
     def __init__(self, edit: Edit, before: str) -> None:
-        self._edit, self._base = edit, Messages(before)
+        self._edit, self._before, self._base = edit, before, Messages(before)
         self._redone: list[Group] = []
         self.has_warnings = bool(self._base.groups)
 
@@ -63,14 +55,25 @@ class Report:
                 wanted |= about
         return wanted
 
-    def has_other_paths(self, said: str) -> bool:
+    def _has_other_paths(self, said: str) -> bool:
         """Whether messages spell one of the project's files another way than the compile does."""
         editable = _editable_paths(self._edit.new)
         names = set(map(os.path.basename, editable))
         paths = {remark.path for group in Messages(said).groups for remark in group}
         return any(os.path.basename(path) in names for path in paths - editable.keys())
 
-    def text(self, said: str, written: set[int], is_whole_file: bool) -> str:
+    def text(self, said: str, written: set[int], demands: Demands, used_header: bool) -> str:
+        """Raises `RetryError` if a greater compile is needed to know."""
+        if not (said or self._before):
+            return ""
+        self._demands = demands
+        if "never defined" in said and "never defined" not in self._before:
+            if not (demands.all_bodies and demands.whole_file):
+                raise demands.of_bodies("the edit uses a function that has no body here")
+        is_altered = used_header and not self._edit.driver.keeps_paths_in_precompiled_header
+        if is_altered and ("\x1b" in said or self._has_other_paths(said)):
+            demands.no_header = True
+            raise RetryError
         base, fresh = self._base, Messages(said)
         if unknown := set(fresh.unplaced) - set(base.unplaced):
             raise Miss(f"the compiler said: {min(unknown).strip()}")
@@ -83,10 +86,11 @@ class Report:
             groups = [
                 self._merged(old, pairs.get(id(old)), written, in_place=True) for old in base.groups
             ]
-        elif is_whole_file:
+        elif demands.whole_file:
             groups = self._with_other_warnings(fresh, written)
         else:
-            raise OtherWarningsError
+            # A new warning may be one about the file as a whole.
+            raise demands.of_whole_file("the edit changes the file's warnings")
         count = messages.count_line(len(groups)) if base.is_counted or fresh.is_counted else ""
         return "".join([*base.unplaced, *groups, count])
 
@@ -130,7 +134,8 @@ class Report:
                     old[index]
                 )
             elif number is not None:
-                raise UnwrittenError({number})
+                self._demands.blocks.add(number)
+                raise RetryError
             else:
                 raise Miss("a new warning points into a library")
         return text

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import re
 
-from yalla_lsp.objects import names
 from yalla_lsp.substitute.analysis.staleness import Node, Staleness
 from yalla_lsp.substitute.header import cpp
 from yalla_lsp.substitute.header.assembly import Assembly, opening
 from yalla_lsp.substitute.header.slicing import Slice, index_names
 from yalla_lsp.substitute.reading.model import Entity, Trait
+from yalla_lsp.substitute.routes.demands import Demands
 from yalla_lsp.substitute.routes.edit import Edit
 from yalla_lsp.substitute.routes.reporting import Report
 
@@ -17,22 +17,6 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from yalla_lsp.substitute.header.slicing import Place
     from yalla_lsp.substitute.store.snapshot import Precompiled
-
-
-class RealHeaderIsFasterError(Exception):
-    pass
-
-
-class Demands:
-    """What an attempt must do beyond what the edit itself calls for. A failed one adds to it."""
-
-    def __init__(self) -> None:
-        self.whole_file = ""  # the reason
-        self.all_bodies = False
-        self.restarts = False
-        self.no_header = False
-        self.blocks: set[int] = set()
-        self.nodes: set[int] = set()
 
 
 class Work:
@@ -69,7 +53,7 @@ class Work:
     def text(self) -> tuple[str, str | None]:
         """And the precompiled header that it goes with, if one fits.
 
-        Raises `RealHeaderIsFasterError` if that is the best one, as it gives every body.
+        Raises `RetryError` if the real one fits best, as that gives every body.
         """
         edit, macros = self._edit, self._edit.patching["macros"]
         new, header = edit.new, edit.patching["precompiled"]
@@ -81,7 +65,7 @@ class Work:
             if not self._demands.all_bodies:
                 path, chosen = header["path"], self._slice_below(header, definitions)
                 if has_real and not chosen:
-                    raise RealHeaderIsFasterError
+                    raise self._demands.of_bodies("the edit needs more of its headers")
             elif has_real and edit.real_header:
                 path = edit.driver.precompiled_path(edit.real_header)
                 chosen = self._slice_below(header, definitions)
@@ -212,14 +196,3 @@ class Work:
         chosen.write(self.written)
         chosen.define(definitions | edit.arrived)
         return chosen
-
-
-def may_be_dropped_definition(symbol: str, definitions: set[str]) -> bool:
-    """Whether the file could define a symbol, in a function body that was left out."""
-    if symbol.startswith("_ZT") and symbol[3] in "VITS":
-        path = names.path(f"_Z{symbol[4:]}")
-        return path is None or (bool(path) and f"{path[-1]}::virtual" in definitions)
-    if (path := names.path(re.sub(r"^_ZT(?:hn?\d+_|v(?:n?\d+_){2})", "_Z", symbol))) is None:
-        return True
-    owner, name = ["", "", *path][-2:]
-    return f"{owner}::{name}" in definitions or f"::{name}" in definitions
