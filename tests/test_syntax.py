@@ -6,8 +6,9 @@ from yalla_lsp.errors import YallaError
 from yalla_lsp.rewrite.apply import apply_edits
 from yalla_lsp.rewrite.model import Edit
 from yalla_lsp.substitute import marking
-from yalla_lsp.syntax.declarations import Kind, NestingError, scan
+from yalla_lsp.syntax.declarations import BUILT_IN_TEMPLATES, NestingError, scan_flat
 from yalla_lsp.syntax.directives import includes, preamble_end
+from yalla_lsp.syntax.kinds import Kind
 from yalla_lsp.syntax.lexer import UnbalancedError, group_end
 
 DECLARATIONS = [
@@ -26,9 +27,15 @@ DECLARATIONS = [
     ("auto l = [] { return 1'000; };", Kind.VARIABLE, "l"),
     ("template <class A> if_<A::n>=2, A>::type f(A) {}", Kind.FUNCTION, "f"),
     ("char (&array_of(int))[2] { throw 0; }", Kind.OTHER, None),
-    ('namespace n { extern "C" { int c(); } }', Kind.NAMESPACE, "n"),
+    ("namespace n {", Kind.NAMESPACE, "n"),
+    ('extern "C" {', Kind.NAMESPACE, None),
+    ("}", Kind.CLOSING, None),
 ]
 GAPS = st.sampled_from([" ", "\n", "\r\n", "/* { */", "// }'\n", '\n# 4 "a{.h" 3\n'])
+
+
+def scan(text):
+    return scan_flat(text, set(BUILT_IN_TEMPLATES))
 
 
 @given(st.lists(st.tuples(st.sampled_from(DECLARATIONS), GAPS)))
@@ -52,7 +59,7 @@ def test_nonsense_is_scanned_or_refused(tokens):
 
 def test_nesting_has_a_limit():
     with pytest.raises(NestingError):
-        scan("namespace a {" * 10_000)
+        scan("struct a {" * 10_000)
 
 
 def test_brackets_in_comments_and_literals_do_not_count():

@@ -184,6 +184,6 @@ def test_stale_generated_files_fail(folder):
     folder.write("main.cpp", '#include "lib.hpp"\nint main() { return twice(0); }\n')
     folder.substitute("lib.hpp", options=["--in-source"])
     assert check(folder).returncode == 0
-    folder.edit("twice(0)", "twice(0.5)")
+    folder.edit("int main", "int twice(double);\nint main")
     done = check(folder)
     assert done.returncode == 1 and "[stale-generated-files]" in done.stdout

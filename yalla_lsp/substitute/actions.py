@@ -51,27 +51,31 @@ def prepare(command: CompileCommand, progress: Progress) -> str:
 def substitute_in_source(
     command: CompileCommand, headers: Collection[str], progress: Progress
 ) -> Outcome:
+    """Files that still serve the source are left as they are, so the build does not redo them."""
     from yalla_lsp.substitute.in_source.generate import generate_in_source
 
     generated = GeneratedFiles(Path(command.source_path))
     with reporting_storage_errors():
-        generated.stand_in_if_missing(read_text(command.source_path))
         result = generate_in_source(command, headers, progress)
-        generated.write(result.header, result.wrappers)
-    summary = (
-        f"substituted in the source: {describe_times(result.plain_seconds, result.fast_seconds)}\n"
-        f"Add {generated.wrappers.name} to the build. It and {generated.header.name} are exact "
-        "for the present text only."
-    )
-    return Outcome(summary, [result.change] if result.change.edits else [])
+        if result:
+            generated.write(result.header, result.wrappers)
+        generated.outdate_libraries(command)
+    if not result:
+        return Outcome(f"{generated.header.name} and {generated.wrappers.name} are up to date", [])
+    lines = [
+        f"substituted in the source: {describe_times(result.plain_seconds, result.fast_seconds)}",
+        *result.notes,
+        f"Add {generated.wrappers.name} to the build. Run this again when an edit needs more of "
+        "the library.",
+    ]
+    return Outcome("\n".join(lines), [result.change] if result.change.edits else [])
 
 
 def refresh(command: CompileCommand, progress: Progress) -> None:
     """Bring what was generated for a saved file up to date, ahead of the next build."""
     text = read_text(command.source_path)
     if any(marking.is_replaced(text, include) for include in includes(text)):
-        if not GeneratedFiles(Path(command.source_path)).are_current(command, text):
-            substitute_in_source(command, [], progress)
+        substitute_in_source(command, [], progress)
     elif marks.opt_in(command, text) and _needs_snapshot(command):
         generate(command, progress, Effort.LEAST)
         cache.trim(os.path.dirname(snapshots.entry_directory(command)))

@@ -76,18 +76,13 @@ class NestingError(ValueError):
     """Classes and namespaces nest deeper than `MAX_NESTING`."""
 
 
-def scan(text: str) -> list[Declaration]:
-    """The outermost declarations of `text`, in order."""
-    return _Scanner(text, set(BUILT_IN_TEMPLATES), is_flat=False).members(None)
-
-
 def scan_flat(text: str, templates: set[str]) -> list[Declaration]:
-    """As `scan`, but with each namespace as an opening and a closing, which need not pair up.
+    """The outermost declarations. A namespace is an opening and a closing, maybe unpaired.
 
     `templates` has the templates declared so far, and gains those of `text`. Raises
     `UnbalancedError` if `text` ends inside a declaration.
     """
-    return _Scanner(text, templates, is_flat=True).members(None)
+    return _Scanner(text, templates).members(None)
 
 
 def walk(declarations: list[Declaration]) -> Iterator[Declaration]:
@@ -106,12 +101,11 @@ class _Token:
 
 
 class _Scanner:
-    def __init__(self, text: str, templates: set[str], is_flat: bool) -> None:
+    def __init__(self, text: str, templates: set[str]) -> None:
         self.text = text
         self.position = 0
         self.depth = 0
         self.templates = templates  # `a < b` opens an argument list only if `a` names a template
-        self.is_flat = is_flat
 
     def members(self, parent: Declaration | None) -> list[Declaration]:
         self.depth += 1
@@ -311,9 +305,6 @@ class _Scanner:
             found.kind, found.body = Kind.NAMESPACE, brace.start
             found.keywords = frozenset(texts)
             found.names = tuple(t.text for t in head if t.is_word and t.text not in _NOT_A_SCOPE)
-            if not self.is_flat:
-                found.members = self.members(found)
-                found.body_end = self.position
             return True
         parameters = _parameter_list(head)
         if parameters is not None and not found.body:

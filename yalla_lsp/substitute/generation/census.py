@@ -10,6 +10,7 @@ import bisect
 import os
 import re
 from collections.abc import Iterator
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from yalla_lsp.objects import atoms, elf, names
@@ -17,8 +18,11 @@ from yalla_lsp.objects.atoms import Atoms
 from yalla_lsp.objects.demangling import demangle
 from yalla_lsp.objects.dwarf.lines import LineTable
 from yalla_lsp.substitute.analysis.staleness import Node
+from yalla_lsp.substitute.compiler import messages
 from yalla_lsp.substitute.compiler.driver import Driver
+from yalla_lsp.substitute.errors import Miss
 from yalla_lsp.substitute.reading.model import Block, Entity, Trait
+from yalla_lsp.substitute.reading.outline import without_macros
 from yalla_lsp.substitute.reading.reading import Reading
 from yalla_lsp.syntax.kinds import Kind
 from yalla_lsp.syntax.markers import Places, marker, path_of
@@ -35,6 +39,19 @@ _CANNOT_THROW = re.compile(
 )
 _KEPT_IF_UNUSED = frozenset({"used", "__used__", "retain", "__retain__"})
 _CALLS = frozenset({4, 283})  # the relocations of a direct call, on x86-64 and AArch64
+
+
+def list_unoptimized(driver: Driver, output: str, folder: Path) -> str:
+    """Compile the preprocessor's output to `census.o` in the folder. Returns its assembly."""
+    listing = folder / "census.s"
+    job = driver.compile_unoptimized(without_macros(output), str(listing))
+    if not job.status:
+        job = driver.assemble(str(listing), str(folder / "census.o")).wait()
+    if job.status:
+        raise Miss(f"it does not compile unoptimized: {messages.first_error(job.messages)}")
+    text = listing.read_bytes().decode("latin-1")
+    listing.unlink()
+    return text
 
 
 class DebugPaths:

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 _DEFINITION = re.compile(r"(?m)^#[ \t]*define[ \t]+(\w+)((?:\\\n|.)*)")
 _RESTORED = re.compile(r'p(?:ush|op)_macro\s*\(\s*\\?"(\w+)')
 _MARKED = re.compile(r"(?:GCC poison|clang (?:poison|deprecated|final|restrict_expansion))\b(.*)")
-_UNQUALIFIED_CALL = re.compile(r"(?<![\w.>:])([A-Za-z_]\w*) ?\(")
+UNQUALIFIED_CALL = re.compile(r"(?<![\w.>:])([A-Za-z_]\w*) ?\(")
 
 
 def macros(reader: WholeReader, sources: Iterable[str]) -> Macros:
@@ -102,7 +102,7 @@ def library_names(reading: Reading, vocabulary: Vocabulary, used: set[str]) -> N
                     scopes.update(entity.names)
             for template in _templates(block.entities):
                 free_hooks.update(
-                    _UNQUALIFIED_CALL.findall(block.code, template.start, template.end)
+                    UNQUALIFIED_CALL.findall(block.code, template.start, template.end)
                 )
                 hooks.update(w for e in template.walk() for w in (*e.words, *e.body_words))
     language = {"begin", "end", "get", "promise_type"}

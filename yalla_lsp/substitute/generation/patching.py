@@ -21,14 +21,13 @@ from yalla_lsp.substitute.compiler.driver import Driver
 from yalla_lsp.substitute.compiler.process import Job
 from yalla_lsp.substitute.errors import Miss
 from yalla_lsp.substitute.generation import facts
-from yalla_lsp.substitute.generation.census import Census, DebugPaths
+from yalla_lsp.substitute.generation.census import Census, DebugPaths, list_unoptimized
 from yalla_lsp.substitute.generation.light_header import LightHeader
 from yalla_lsp.substitute.generation.line_fields import LineFields
 from yalla_lsp.substitute.generation.plan import Plan
 from yalla_lsp.substitute.header import cpp, pragmas
 from yalla_lsp.substitute.header.slicing import index_names
 from yalla_lsp.substitute.reading.model import Trait
-from yalla_lsp.substitute.reading.outline import without_macros
 from yalla_lsp.substitute.reading.vocabulary import Vocabulary
 from yalla_lsp.substitute.reading.whole import WholeReader
 from yalla_lsp.substitute.store.snapshot import store_part
@@ -71,7 +70,7 @@ class Preparation:
         if self._is_optimized:
             from concurrent.futures import ThreadPoolExecutor
 
-            listing = ThreadPoolExecutor(1).submit(self._list_unoptimized, output)
+            listing = ThreadPoolExecutor(1).submit(list_unoptimized, driver, output, folder)
         self._reading = reading = reader.read(vocabulary, counted=None)
         reading.compact()
         numbers = range(len(reading.blocks))
@@ -160,20 +159,6 @@ class Preparation:
             if cpp.ForceEmission.PREFIX in symbol.name:
                 symbol.name, symbol.type, symbol.size = "", elf.STT_SECTION, 0
         return Atoms(file)
-
-    def _list_unoptimized(self, output: str) -> str:
-        listing, code = self._folder / "census.s", without_macros(output)
-        job = self._driver.compile_unoptimized(code, str(listing))
-        if (
-            job.status
-            or (
-                job := self._driver.assemble(str(listing), str(self._folder / "census.o")).wait()
-            ).status
-        ):
-            raise Miss(f"it does not compile unoptimized: {messages.first_error(job.messages)}")
-        text = listing.read_bytes().decode("latin-1")
-        listing.unlink()
-        return text
 
     def _force(self, symbols: list[str]) -> list[str]:
         items: list[cpp.Item] = [cpp.Marker(1, "<yalla>", " 3")]

@@ -83,6 +83,57 @@ class ForceEmission:
         self.symbol, self.number = symbol, number
 
 
+class Include:
+    def __init__(self, operand: str) -> None:
+        self.operand = operand
+
+
+class Define:
+    """`definition` is all that follows the name. With None, the macro is undefined."""
+
+    def __init__(self, name: str, definition: str | None) -> None:
+        self.name, self.definition = name, definition
+
+
+class Conditional:
+    def __init__(self, any_of: list[str], then: list[Item], otherwise: list[Item]) -> None:
+        self.any_of, self.then, self.otherwise = any_of, then, otherwise
+
+
+class ExpansionCheck:
+    """Fails the compile unless `use` of a macro expands to the string literal `expected`."""
+
+    QUOTING = "#define YALLA_QUOTE(...) #__VA_ARGS__\n"
+    QUOTING += "#define YALLA_TEXT(...) YALLA_QUOTE(__VA_ARGS__)\n"
+
+    def __init__(self, use: str, expected: str, message: str) -> None:
+        self.use, self.expected, self.message = use, expected, message
+
+
+class LinkConflict:
+    """Two files that both have it cannot be linked together. The linker's message is its name."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+
+
+class Use:
+    """A call that never runs, and makes the compiler instantiate `callee`.
+
+    That is a qualified name; or a member's, with a `receiver`; or a class that it `constructs`.
+    """
+
+    PREFIX = "yalla_use_"
+    DECLARATION = "namespace yalla { template <class T> T value(); }"
+
+    def __init__(
+        self, callee: str, parameters: list[str], receiver: str = "", constructs: bool = False
+    ) -> None:
+        self.callee, self.parameters = callee, parameters
+        self.receiver, self.constructs = receiver, constructs
+        self.number = 0
+
+
 Item = (
     Comment
     | Pragma
@@ -94,17 +145,28 @@ Item = (
     | AdvanceCounter
     | StubDeclaration
     | ForceEmission
+    | Include
+    | Define
+    | Conditional
+    | ExpansionCheck
+    | LinkConflict
+    | Use
 )
 
 _GENERATED = marker(1, "<yalla>", " 3")
 
 
-def render(items: Iterable[Item]) -> str:
-    return "".join(map(_printed, items))
+def render(items: Iterable[Item], with_places: bool = True) -> str:
+    """Without places there are no line markers, for a file that people read and keep."""
+    return "".join([_printed(item, with_places) for item in items])
 
 
-def _printed(item: Item) -> str:
+def _printed(item: Item, with_places: bool) -> str:
+    generated = _GENERATED if with_places else ""
     match item:
+        case Excerpt() if not with_places:
+            text = MARKER.sub("", item.text)
+            return (text if 'R"' in text else re.sub(r"\n\s*\n", "\n", text)).rstrip() + "\n"
         case Excerpt():
             flags = " 3" if item.is_system else ""
             text = item.text
@@ -114,14 +176,14 @@ def _printed(item: Item) -> str:
                 )
             return f'# {item.line} "{item.file}"{flags}\n{text}\n'
         case Macros():
-            return item.directives if item.directives[:2] == "# " else _GENERATED + item.directives
+            return item.directives if item.directives[:2] == "# " else generated + item.directives
         case WrittenLines():
             opening, closing = "#if 1\n" * item.opened, "#endif\n" * item.unclosed
             return f"{opening}{marker(item.line, item.file)}{item.text}\n\n{closing}"
         case WithoutMacros():
             before = (f'#pragma push_macro("{name}")\n#undef {name}\n' for name in item.names)
             after = (f'#pragma pop_macro("{name}")\n' for name in item.names)
-            return "".join([_GENERATED, *before, render(item.items), _GENERATED, *after])
+            return "".join([generated, *before, render(item.items, with_places), generated, *after])
         case Marker():
             return marker(item.line, item.file, item.flags)
         case Pragma():
@@ -139,3 +201,28 @@ def _printed(item: Item) -> str:
         case ForceEmission():
             attributes = f'__attribute__((used, alias("{item.symbol}")))'
             return f"static void {item.PREFIX}{item.number}() {attributes};\n"
+        case Include():
+            return f"#include {item.operand}\n"
+        case Define():
+            if item.definition is None:
+                return f"#undef {item.name}\n"
+            return f"#define {item.name}{item.definition}".rstrip() + "\n"
+        case Conditional():
+            otherwise = "#else\n" + render(item.otherwise, with_places) if item.otherwise else ""
+            condition = _wrapped("#if " + " || ".join(item.any_of))
+            return f"{condition}\n{render(item.then, with_places)}{otherwise}#endif\n"
+        case ExpansionCheck():
+            is_same = f"__builtin_strcmp(YALLA_TEXT({item.use}), {item.expected}) == 0"
+            return f'static_assert({is_same},\n              "{item.message}");\n'
+        case LinkConflict():
+            return f'extern "C" const char {item.name};\nconst char {item.name} = 0;\n'
+        case Use():
+            arguments = ", ".join(f"yalla::value<{type_}>()" for type_ in item.parameters)
+            receiver = f"yalla::value<{item.receiver}>()." if item.receiver else ""
+            storage = "::new (yalla::value<void*>()) " if item.constructs else "(void) "
+            call = f"{storage}{receiver}{item.callee}({arguments})"
+            return f"\nstatic inline void {item.PREFIX}{item.number}() {{ {call}; }}\n"
+
+
+def _wrapped(directive: str) -> str:
+    return " \\\n    ".join(re.findall(r"(\S.{0,92}|\S+)(?: |$)", directive))

@@ -1,113 +1,177 @@
-"""Tell the library's text in a unit from the user's, and find what may move to the wrappers."""
+"""Tell the project's text in a reading from its libraries', and choose which may be copied."""
 
 from __future__ import annotations
 
+import functools
 import os
-import re
-from collections.abc import Collection, Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
 
-from yalla_lsp.graphs import reachable
+from yalla_lsp.project.command import CompileCommand
 from yalla_lsp.project.files import project_root, read_text
-from yalla_lsp.substitute import cpp
-from yalla_lsp.substitute.census import Census
-from yalla_lsp.substitute.unit import Unit, UnsupportedError
-from yalla_lsp.syntax.declarations import Declaration, Kind, walk
-from yalla_lsp.syntax.directives import includes
+from yalla_lsp.substitute.header import pragmas
+from yalla_lsp.substitute.in_source.files import SEARCH_FLAGS
+from yalla_lsp.substitute.in_source.macros import defined_by
+from yalla_lsp.substitute.reading.model import Block, Entity, Run, Trait
+from yalla_lsp.substitute.reading.reading import Reading
+from yalla_lsp.syntax.directives import Directive, includes
+from yalla_lsp.syntax.kinds import Kind
 from yalla_lsp.syntax.lexer import LineIndex, words
-from yalla_lsp.syntax.preprocessed import Inclusion, Place
+from yalla_lsp.syntax.markers import MARKER, path_of
+
+
+@dataclass
+class Entry:
+    """A library header that the project's text includes, with all that it includes in turn."""
+
+    operand: str  # as a file beside the source can include it
+    line: int  # of the source's include that leads to it
+    earlier: list[Run]  # the project's text before it
+    runs: list[Run] = field(default_factory=list)
 
 
 class Library:
-    """Every header outside the project, those in `named`, and all that these include."""
+    """The reading is of a file that only includes the source, whose name in markers is `source`."""
 
-    def __init__(self, unit: Unit, named: Collection[str]) -> None:
-        self._unit = unit
-        self._root = project_root(os.path.dirname(unit.command.source_path)) + os.sep
-        self._files: set[str] = set()
-        self.entry_points: list[tuple[Inclusion, str]] = []  # where user's files include it
-        for inclusion in unit.preprocessed.inclusions:
-            if inclusion.includer.file in self._files:
-                self._files.add(inclusion.included.file)
-            elif not inclusion.included.file.startswith("<"):
-                operand = self._operand(inclusion)
-                is_named = operand[1:-1] in named and operand != ""
-                if is_named or not self._path(inclusion.included).startswith(self._root):
-                    self._files.add(inclusion.included.file)
-                    self.entry_points += [(inclusion, operand)] if operand else []
-        self.user_declarations = [d for d in unit.declarations if not self.declares(d)]
-        declared = (d for d in walk(self.user_declarations) if d.kind in (Kind.CLASS, Kind.ENUM))
-        self.user_types = {d.names[0] for d in declared if d.names and not d.is_specialization}
+    def __init__(self, command: CompileCommand, reading: Reading) -> None:
+        self._command, self._reading = command, reading
+        self.source = next(
+            r.file for r in reading.runs if [f for f, _ in r.chain] == [reading.main]
+        )
+        self._beside = os.path.realpath(os.path.dirname(command.source_path))
+        self._root = project_root(self._beside) + os.sep
+        folders = self._folders("-isystem", "-idirafter")
+        self._vendored = tuple(f for f in folders if not (self._beside + os.sep).startswith(f))
+        self.path = functools.cache(lambda file: os.path.realpath(command.resolve(path_of(file))))
+        self.text = functools.cache(lambda file: read_text(self.path(file)))
+        self._words = functools.cache(lambda file: set(words(self.text(file))))
+        self.own: list[Run] = []
+        self.entries: list[Entry] = []
+        self.notes: list[str] = []
+        self._sort_runs()
 
-    def has(self, place: Place) -> bool:
-        return place.file in self._files
+    def is_own(self, file: str) -> bool:
+        path = self.path(file)
+        is_in_project = path.startswith(self._root) and not path.startswith(self._vendored)
+        return is_in_project or file in (self.source, self._reading.main)
 
-    def declares(self, declaration: Declaration) -> bool:
-        return self.has(self._unit.preprocessed.place(declaration.start))
+    def blocks(self, runs: Iterable[Run]) -> Iterator[Block]:
+        return (self._reading.blocks[number] for run in runs for number in run.blocks)
 
-    def user_words(self) -> list[str]:
-        text = self._unit.text
-        return [word for d in self.user_declarations for word in words(text[d.start : d.end])]
+    def entities(self, runs: Iterable[Run]) -> Iterator[Entity]:
+        return (entity for block in self.blocks(runs) for entity in block.walk())
 
-    def configuration(self) -> Iterator[cpp.Item]:
-        """The user's macros and includes, in order, as far as they set the library up."""
-        last = self.entry_points[-1][0].offset
-        steps: list[tuple[int, cpp.Item]] = [
-            (inclusion.offset, cpp.Include(self._seen_from_source(inclusion, operand)))
-            for inclusion, operand in self.entry_points
-        ]
-        for name, definition, offset, place in self._unit.preprocessed.macros:
-            if offset < last and not self.has(place) and not place.file.startswith("<"):
-                item = cpp.Undefine(name) if definition is None else cpp.Define(name, definition)
-                steps.append((offset, item))
-        return (item for _, item in sorted(steps, key=lambda step: step[0]))
+    def written_words(self, files: Iterable[str]) -> set[str]:
+        """Also those that the preprocessor skips or replaces."""
+        return set().union(*map(self._words, set(files)))
 
-    def check_unextended(self) -> None:
-        """The wrappers see no user code, so none may change what the library does by itself."""
-        outermost = (d for d in self._unit.declarations if d.kind is Kind.NAMESPACE)
-        namespaces = {d.names[:1] for d in outermost if d.names and self.declares(d)}
-        for found in walk(self.user_declarations):
-            is_inside = found.parent is not None and found.parent.names[:1] in namespaces
-            if found.is_specialization or (is_inside and found.kind is Kind.FUNCTION):
-                head = words(self._unit.text[found.start : found.body or found.end])
-                if self.user_types.isdisjoint(head):
-                    where = self._unit.preprocessed.place(found.start)
-                    raise UnsupportedError(
-                        f"{where} extends the library for the library's own types"
-                    )
+    def source_line(self, run: Run) -> int:
+        """Of the include that leads to the run, or of the run itself. Zero before the source."""
+        lines = (line for file, line in run.chain if file == self.source)
+        return next(lines, run.first if run.file == self.source else 0)
 
-    def bound_to_this_file(self, census: Census) -> set[str]:
-        """Symbols that would behave differently if another file defined them."""
-        started = census.initialized_on_use
-        bound = [
-            name
-            for name, node in census.nodes.items()
-            if (node.is_writable and (node.is_local or name in started) and name[0] != ".")
-            or (name in census.definition and not self.declares(census.definition[name]))
-            or not self.user_types.isdisjoint(re.findall(r"\w+", census.spelling[name]))
-        ]
-        return reachable(bound, lambda name: census.referrers.get(name, ()))
+    def keep_movable_entries(self, first: int, last: int) -> None:
+        """Copies go ahead of the project's headers, which the source's lines `first` to `last`
+        include. So copying stops at the first library that could tell the difference."""
+        for position, entry in enumerate(self.entries):
+            if reason := self._why_fixed(entry, first, last):
+                self.notes.append(f"{entry.operand} and later headers are read whole: {reason}.")
+                del self.entries[position:]
+                return
 
-    def _path(self, place: Place) -> str:
-        return os.path.realpath(self._unit.command.resolve(place.path))
+    def dependency(self, file: str) -> str | None:
+        """How a file beside the source can name the header. None for one of the machine's."""
+        path = self.path(file)
+        if path.startswith(self._root):
+            return self._relative(path)
+        folders = [folder for folder in self._folders(*SEARCH_FLAGS[1:]) if path.startswith(folder)]
+        return f"<{_spelled(path.removeprefix(max(folders, key=len)))}>" if folders else None
 
-    def _operand(self, inclusion: Inclusion) -> str:
-        if inclusion.includer.file.startswith("<"):
+    def _sort_runs(self) -> None:
+        latest = None
+        for run in self._reading.runs:
+            files = [*(file for file, _ in run.chain), run.file]
+            depth = next((n for n, f in enumerate(files) if f[0] == "<" or not self.is_own(f)), 0)
+            if not depth:
+                self.own.append(run)
+                latest = None
+            elif self.source in files:  # the others are forced on every file by the command
+                if run.chain[:depth] != latest:
+                    latest = run.chain[:depth]
+                    operand = self._operand(*latest[-1], files[depth])
+                    self.entries.append(Entry(operand, self.source_line(run), [*self.own]))
+                self.entries[-1].runs.append(run)
+
+    def _why_fixed(self, entry: Entry, first: int, last: int) -> str | None:
+        earlier, blocks = list(self.blocks(entry.earlier)), list(self.blocks(entry.runs))
+        if not entry.operand:
+            return "its include is not plainly written"
+        if earlier and earlier[-1].scopes[1]:
+            return "it is included inside a namespace or an extern block"
+        in_force = pragmas.in_force([p for block in earlier for p in pragmas.lasting(block.code)])
+        if pragma := next((p for p in in_force if not pragmas.is_diagnostic(p)), None):
+            return f"it is included under #pragma {pragma}"
+        for block in blocks if entry.line >= first else ():
+            if pragma := pragmas.first_unknown(block.code):
+                return f"it has #pragma {pragma}, which is not known to be safe"
+        inner = (file for block in blocks for file in _files_in(block))
+        files = {*inner, *(run.file for run in entry.runs)}
+        if own := sorted(filter(self.is_own, files)):
+            return f"it includes the project's {os.path.basename(self.path(own[0]))}"
+        if shared := self._names_shared_with_project(entry, first):
+            return f"it and the project's text above it both have {min(shared)}"
+        unchecked = defined_by(run for run in entry.earlier if self.source_line(run) > last)
+        if unchecked and (macros := self.written_words(files) & unchecked.keys()):
+            return f"it reads the macro {min(macros)}"
+        return None
+
+    def _names_shared_with_project(self, entry: Entry, first: int) -> set[str]:
+        """Those that one side declares and the other uses, so their order can matter."""
+        declared = _outer_names(self.blocks(entry.earlier), (Kind.FUNCTION, Kind.VARIABLE))
+        shared = {name for name in declared if name.startswith("operator")}
+        shared |= declared & _used(self.entities(entry.runs)) if declared else set()
+        overtaken = (run for run in entry.earlier if self.source_line(run) >= first)
+        functions = _outer_names(self.blocks(entry.runs), (Kind.FUNCTION,))
+        return shared | (functions & _used(self.entities(overtaken)))
+
+    def _operand(self, includer: str, line: int, file: str) -> str:
+        path, text = self.path(file), self.text(includer)
+        found = include_at(text, line)
+        if not found:
             return ""
-        text = read_text(self._path(inclusion.includer))
-        lines = LineIndex(text)
-        spelled = (
-            i
-            for i in includes(text)
-            if inclusion.included.file.endswith(os.path.basename(i.header))
-        )
-        nearest = min(
-            spelled, key=lambda i: abs(lines.line(i.start) - inclusion.includer.line), default=None
-        )
-        return nearest.operand if nearest else ""
+        beside = os.path.join(os.path.dirname(self.path(includer)), found.header)
+        is_relative = found.operand[0] == '"' and os.path.realpath(beside) == path
+        return self._relative(path) if is_relative else found.operand
 
-    def _seen_from_source(self, inclusion: Inclusion, operand: str) -> str:
-        path = self._path(inclusion.included)
-        if not path.startswith(self._root):
-            return operand
-        beside = os.path.realpath(os.path.dirname(self._unit.command.source_path))
-        return '"' + os.fsencode(os.path.relpath(path, beside)).decode("latin-1") + '"'
+    def _relative(self, path: str) -> str:
+        return f'"{_spelled(os.path.relpath(path, self._beside))}"'
+
+    def _folders(self, *flags: str) -> list[str]:
+        paths = map(self._command.resolve, self._command.values(*flags))
+        return [os.path.realpath(path) + os.sep for path in paths]
+
+
+def include_at(text: str, line: int) -> Directive | None:
+    lines = LineIndex(text)
+    return next(
+        (i for i in includes(text) if lines.line(i.start) <= line <= lines.line(i.end)), None
+    )
+
+
+def _spelled(path: str) -> str:
+    return os.fsencode(path).decode("latin-1")
+
+
+def _files_in(block: Block) -> list[str]:
+    """Those that are included in the middle of its declarations."""
+    return [m[2] for m in MARKER.finditer(block.code)] if '" 1' in block.code else []
+
+
+def _outer_names(blocks: Iterable[Block], kinds: tuple[int, ...]) -> set[str]:
+    entities = (entity for block in blocks for entity in block.entities)
+    unqualified = (e for e in entities if e.kind in kinds and not e.traits & Trait.QUALIFIED)
+    return {name for entity in unqualified for name in entity.names}
+
+
+def _used(entities: Iterable[Entity]) -> set[str]:
+    return {word for entity in entities for word in (*entity.words, *entity.body_words)}
