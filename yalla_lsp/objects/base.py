@@ -83,6 +83,7 @@ class _Layout:
             "group_of": graph.group_of,
             "members": graph.members,
             "roots": self._roots(targets, is_exported) - startup,
+            "constants": set(),
             "startup": startup,
             "started": {s.name: a for a in graph.started(startup) for s in graph.named(a)},
             "frames": graph.frames,

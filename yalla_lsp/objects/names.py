@@ -9,6 +9,9 @@ import re
 
 from yalla_lsp.objects import elf
 
+STUB = "yalla_stub"
+"""What a stand-in body calls. It is never defined, so a stand-in that is kept shows."""
+
 _STARTUP = (
     "_GLOBAL__",
     "_Z41__static_init",

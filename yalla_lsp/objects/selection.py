@@ -108,8 +108,14 @@ class Selection:
         if symbol.binding != elf.STB_LOCAL or symbol.section in self._fresh_startup:
             return False
         if symbol.type == elf.STT_FUNC:
-            return True
-        return self.fresh.is_writable(symbol.section) or symbol.size != old.size
+            called = (
+                self.fresh.file.symbols[n].name for n in self.fresh.references[symbol.section]
+            )
+            return names.STUB not in called
+        is_variable = self.fresh.is_writable(symbol.section)
+        return (
+            is_variable and symbol.name not in self.base["constants"]
+        ) or symbol.size != old.size
 
     def _mark(self) -> None:
         base, fresh, offset = self.base, self.fresh, self.offset

@@ -37,6 +37,7 @@ if TYPE_CHECKING:
         group_of: dict[int, int]
         members: dict[int, list[int]]
         roots: set[int]
+        constants: set[str]  # internal variables that no optimizer has fitted to their users
         startup: set[int]
         started: dict[str, int]  # the variables that start-up code refers to
         frames: list[frames.Record]

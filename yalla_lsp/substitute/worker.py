@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import fcntl
+import gc
 import marshal
 import os
 import sys
@@ -62,6 +63,7 @@ def _serve(entry: str) -> None:
     except (YallaError, OSError, ValueError, EOFError) as error:
         files.replace_file(os.path.join(entry, queue.NOTE), os.fsencode(str(error)))
     finally:
+        gc.collect()
         journal.record_background(os.path.dirname(entry), sum(os.times()[:4]) - started)
         if os.stat(path).st_ino == asked.st_ino:
             os.unlink(path)
@@ -69,4 +71,5 @@ def _serve(entry: str) -> None:
 
 if __name__ == "__main__":
     os.closerange(3, os.sysconf("SC_OPEN_MAX"))
+    gc.disable()  # generation makes many objects and few cycles
     work(sys.argv[1])

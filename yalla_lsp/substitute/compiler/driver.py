@@ -53,6 +53,11 @@ class Driver:
         return not self.is_clang
 
     @property
+    def can_hide_bodies(self) -> bool:
+        """Whether callers can be kept from learning anything of a function that they can see."""
+        return not (self.is_clang and self.command.optimizes)
+
+    @property
     def records_checksums(self) -> bool:
         """Of each file, in its debug information."""
         return self.is_clang

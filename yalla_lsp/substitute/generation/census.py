@@ -86,18 +86,14 @@ class Census:
         for node in graph.references.keys() - {graph.frames_section}:
             for target in graph.targets(node):
                 if graph.roles[target] != atoms.POOL:
-                    self.connect(node, target)
+                    self.references[node].add(target)
+                    self.referrers[target].add(node)
         self.homes: list[list[Place]] = [[] for _ in range(count)]
         self._find_homes(DebugPaths(driver))
         self.started = graph.started(graph.starters())
         self._exported = self._exported_mentions()
         self.flags = self._flags()
         self._mark_throwing(has_exceptions=not driver.command.has("-fno-exceptions"))
-
-    def connect(self, node: int, target: int) -> None:
-        if node != target:
-            self.references[node].add(target)
-            self.referrers[target].add(node)
 
     def is_kept_unused(self, name: str) -> bool:
         """Whether a shared definition is emitted for other files, or for its initializer's sake."""

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 _DEFINITION = re.compile(r"(?m)^#[ \t]*define[ \t]+(\w+)((?:\\\n|.)*)")
 _RESTORED = re.compile(r'p(?:ush|op)_macro\s*\(\s*\\?"(\w+)')
 _MARKED = re.compile(r"(?:GCC poison|clang (?:poison|deprecated|final|restrict_expansion))\b(.*)")
+_CONSTANT = re.compile(r"(?:static\s+)?const\s[^*=({;]*[=({;]")
 UNQUALIFIED_CALL = re.compile(r"(?<![\w.>:])([A-Za-z_]\w*) ?\(")
 
 
@@ -200,8 +201,23 @@ def started_instances(census: Census) -> list[tuple[int, list[int], list[int], s
     return found
 
 
+def internal_constants(reading: Reading, census: Census) -> set[str]:
+    """Internal variables that only their initializers write, so that either compile's copy will do."""
+    if any("mutable" in text for text in reading.texts.values()):
+        return set()
+    constants = set()
+    for node in census.started:
+        heads = [
+            reading.blocks[n].code[start : census.entities[n, start].end]
+            for n, start in census.homes[node]
+        ]
+        if heads and all(re.match(_CONSTANT, head) for head in heads):
+            constants.add(census.symbols[node][0].name)
+    return constants
+
+
 def internal_state(
-    census: Census, kept: set[Place], is_addressed: set[str]
+    census: Census, kept: set[Place], is_addressed: set[str], constants: set[str]
 ) -> list[tuple[int, set[str]]]:
     """What an optimizer believes that it sees every use of, each with the names that lead to it.
 
@@ -217,6 +233,8 @@ def internal_state(
         if not flags & Node.INTERNAL or flags & Node.STARTUP:
             continue
         symbol = census.symbols[node][0].name
+        if symbol in constants:
+            continue
         if not (flags & Node.WRITABLE or (flags & Node.FUNCTION and symbol in is_addressed)):
             continue
         compiled_along = reachable(

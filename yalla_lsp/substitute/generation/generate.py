@@ -32,7 +32,7 @@ from yalla_lsp.substitute.reading.stream import check_repeatable
 from yalla_lsp.substitute.reading.vocabulary import Vocabulary
 from yalla_lsp.substitute.reading.whole import WholeReader, system_files
 from yalla_lsp.substitute.routes import stored
-from yalla_lsp.substitute.routes.patch import Patch
+from yalla_lsp.substitute.routes.choice import start_patch
 from yalla_lsp.substitute.store import snapshot as snapshots
 from yalla_lsp.substitute.store import stamps
 from yalla_lsp.substitute.store.inputs import Inputs
@@ -231,7 +231,7 @@ class _Generation:
         """Compile the last function as if it were edited. Its messages must be the plain ones."""
         self._progress("Timing a recompile")
         started = time.perf_counter()
-        patch = Patch(self._driver, snapshot, {})
+        patch = start_patch(self._driver, snapshot, {})
         patch.pretend_last_function_is_edited()
         output = self._folder / "trial.o"
         said = patch.compile(str(output))

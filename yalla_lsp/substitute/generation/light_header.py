@@ -78,7 +78,7 @@ class LightHeader:
             for entity in block.walk()
         ):
             return
-        code = Assembly(reading, self._slice, macros["unexpanded"]).items(
+        code = Assembly(reading, self._slice, macros["unexpanded"], driver.command.optimizes).items(
             runs, ends_with_macros=True
         )
         items = [*opening(driver, reading, macros["predefined"], None), cpp.Comment(_TITLE), *code]

@@ -86,7 +86,12 @@ class Preparation:
         census = Census(
             driver, reading, self._graph("census.o" if assembly else "base.o", self._base_job)
         )
-        plan = Plan(census, filter(census.is_editable, range(len(census.flags))), assembly)
+        plan = Plan(
+            census,
+            filter(census.is_editable, range(len(census.flags))),
+            assembly,
+            driver.can_hide_bodies,
+        )
         forced = self._force(plan.wrapped) if assembly else []
         base_job = self._base_job or self._compile("base.o", driver.command.source, forced)
         startup = facts.startup_places(reading, census)
@@ -100,6 +105,7 @@ class Preparation:
         moved_job = self._compile_moved(lines, vocabulary, forced)
         graph = self._graph("base.o", base_job) if assembly else census.graph
         record = self._record(census, graph)
+        constants = facts.internal_constants(reading, census)
         if assembly:
             addressed = {
                 n
@@ -107,12 +113,12 @@ class Preparation:
                 if node.name[:4] != "_ZTV"
                 for n in node.addresses
             }
-            record["state"] = facts.internal_state(census, kept, addressed)
+            record["state"] = facts.internal_state(census, kept, addressed, constants)
         if moved_job:
             moved = None if moved_job.wait().status else self._graph("moved.o", moved_job)
             record["fields"], pinned = lines.compare(graph, moved)
             record["pinned"] = sorted(self._nodes_behind(pinned, graph, record))
-        self._store_base(graph, census)
+        self._store_base(graph, census, set(plan.wrapped if assembly else ()), constants)
         store_part(folder, "census", record)
         store_part(folder, "index", index)
         store_part(folder, "vocabulary", vocabulary.sets)
@@ -199,7 +205,11 @@ class Preparation:
             node_of_atom = dict(pairs)
             for atom, node in pairs:  # an optimizer makes new references, as when it devirtualizes
                 for target in graph.targets(atom) & node_of_atom.keys():
-                    census.connect(node, node_of_atom[target])
+                    if (
+                        census.flags[callee := node_of_atom[target]] & Node.FUNCTION
+                        and callee != node
+                    ):
+                        census.referrers[callee].add(node)
         else:
             pairs = list(node_of_atom.items())
         atoms: list[list[int]] = [[] for _ in census.flags]
@@ -240,7 +250,9 @@ class Preparation:
             } - seen
         return nodes
 
-    def _store_base(self, graph: Atoms, census: Census) -> None:
+    def _store_base(
+        self, graph: Atoms, census: Census, forced: set[str], constants: set[str]
+    ) -> None:
         paths = DebugPaths(self._driver)
         editable = {paths.of_marker(file): file for file in self._reading.texts}
         has_debug = self._driver.has_debug_information
@@ -249,6 +261,9 @@ class Preparation:
             census.is_kept_unused,
             (lambda p: editable.get(paths.of_line_table(p))) if has_debug else None,
         )
+        unasked = {atom for atom in index["roots"] for s in graph.named(atom) if s.name in forced}
+        index["roots"] -= {a for a in unasked if not census.is_kept_unused(graph.named(a)[0].name)}
+        index["constants"] = constants
         (self._folder / "image").write_bytes(image)
         store_part(self._folder, "base", index)
 

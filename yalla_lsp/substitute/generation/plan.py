@@ -25,11 +25,12 @@ class Plan:
     start from.
     """
 
-    def __init__(self, census: Census, own: Iterable[int], listing: str | None) -> None:
+    def __init__(
+        self, census: Census, own: Iterable[int], listing: str | None, can_stub: bool = False
+    ) -> None:
         self.kept: set[Place] = set()
-        self._census, self._is_optimized = census, listing is not None
-        self.stubbed: set[Place] = set()
-        """Internal functions that are defined with a stand-in for a body, and bound to the base's."""
+        self._census, self._can_stub = census, can_stub
+        self._stubbed: set[Place] = set()
         self._own = set(own)
         self._seen: set[int] = set()
         self._outside: dict[Place, list[int]] = {}
@@ -39,11 +40,16 @@ class Plan:
             self._keep_inlined(assembly.read_graph(listing))
 
     @property
+    def stubbed(self) -> set[Place]:
+        """Internal functions that get a stand-in for a body, and are bound to the base's."""
+        return self._stubbed - self.kept
+
+    @property
     def wrapped(self) -> list[str]:
-        """The shared functions that compiled code calls, and so the base must define."""
+        """The functions that compiled code calls, which the base must be made to define."""
         census = self._census
         called = (n for n in self._seen if not self._is_compiled_along(n))
-        shared = (n for n in called if not census.flags[n] & (Node.STRONG | Node.INTERNAL))
+        shared = (n for n in called if not census.flags[n] & Node.STRONG)
         return sorted(symbol.name for n in shared for symbol in census.symbols[n])
 
     def keep(self, node: int) -> None:
@@ -86,11 +92,14 @@ class Plan:
             return False
         census = self._census
         functions = [census.entities[place] for place in census.homes[node]]
-        is_special = any(e.traits & Trait.TEMPLATE or e.owner in e.names for e in functions)
+        is_special = any(
+            e.traits & Trait.TEMPLATE or e.owner in e.names or e.specifiers > e.start
+            for e in functions
+        )
         path = names.path(census.symbols[node][0].name)
-        if self._is_optimized or node not in self._own or is_special or path is None:
+        if not self._can_stub or node not in self._own or is_special or path is None:
             return True
-        self.stubbed.update(census.homes[node])
+        self._stubbed.update(census.homes[node])
         return False
 
     def _keep_inlined(self, nodes: dict[str, assembly.Node]) -> None:

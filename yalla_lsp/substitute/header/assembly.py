@@ -36,7 +36,10 @@ def opening(
 class Assembly:
     """`unexpanded` are the names of macros that also stand, as words, in preprocessed text."""
 
-    def __init__(self, reading: Reading, chosen: Slice, unexpanded: set[str]) -> None:
+    def __init__(
+        self, reading: Reading, chosen: Slice, unexpanded: set[str], is_optimized: bool = False
+    ) -> None:
+        self._is_optimized = is_optimized
         self._reading, self._slice, self._unexpanded = reading, chosen, unexpanded
         self._items: list[cpp.Item] = []
         self._code: list[cpp.Item] = []
@@ -75,7 +78,8 @@ class Assembly:
     def _flush(self) -> None:
         """Preprocessed code goes ahead of the directives that stood in it, as it needs none."""
         if self._code:
-            text = "\n".join(item.text for item in self._code if isinstance(item, cpp.Excerpt))
+            excerpts = (item.head if isinstance(item, cpp.Stub) else item for item in self._code)
+            text = "\n".join(item.text for item in excerpts if isinstance(item, cpp.Excerpt))
             self._items.append(
                 cpp.WithoutMacros((n for n in self._unexpanded if n in text), self._code)
             )
@@ -119,8 +123,10 @@ class Assembly:
             self._add(entity, entity.tail, code[entity.tail : entity.end], False)
         elif entity.traits & Trait.DROPPABLE and entity not in self._slice.with_body:
             is_stubbed = (self._number, entity.start) in self._slice.stubbed
-            stub = code[entity.start : entity.head] + cpp.StubDeclaration.BODY
-            self._add(entity, entity.start, stub if is_stubbed else prototype(code, entity), False)
+            head = code[entity.start : entity.head] if is_stubbed else prototype(code, entity)
+            self._add(entity, entity.start, head, False)
+            if is_stubbed and isinstance(excerpt := self._code.pop(), cpp.Excerpt):
+                self._code.append(cpp.Stub(excerpt, self._is_optimized))
             self._pragmas(code[entity.head : entity.end])
         else:
             is_prototype = entity.kind == Kind.FUNCTION and entity.head == entity.end

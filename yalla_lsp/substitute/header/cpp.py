@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import re
 
+from yalla_lsp.objects.names import STUB
 from yalla_lsp.syntax.markers import MARKER, marker
 
 TYPE_CHECKING = False
@@ -68,10 +69,14 @@ class AdvanceCounter:
 
 
 class StubDeclaration:
-    """Of what a stand-in body calls. If a stand-in is ever kept, the link shows this symbol."""
+    """Of what a stand-in body calls."""
 
-    SYMBOL = "yalla_stub"
-    BODY = f"{{ ::{SYMBOL}(); }}"
+
+class Stub:
+    """An internal function with a stand-in for its body, of which callers can learn nothing."""
+
+    def __init__(self, head: Excerpt, is_optimized: bool) -> None:
+        self.head, self.is_optimized = head, is_optimized
 
 
 class ForceEmission:
@@ -144,6 +149,7 @@ Item = (
     | WithoutMacros
     | AdvanceCounter
     | StubDeclaration
+    | Stub
     | ForceEmission
     | Include
     | Define
@@ -196,8 +202,12 @@ def _printed(item: Item, with_places: bool) -> str:
             macros = "#define YALLA_DROP(...)\n#define YALLA_EXPAND(...) YALLA_DROP(__VA_ARGS__)\n"
             uses = "YALLA_EXPAND(__COUNTER__)\n" * item.count
             return _GENERATED + macros + uses if item.count else ""
+        case Stub():
+            opaque = "__attribute__((noipa)) " if item.is_optimized else ""
+            head = _printed(item.head, with_places).replace("\n", f"\n{opaque}", 1)
+            return f"{head}{{ ::{STUB}(); }}\n"
         case StubDeclaration():
-            return f'{_GENERATED}extern "C" __attribute__((noreturn)) void {item.SYMBOL}();\n'
+            return f'{_GENERATED}extern "C" __attribute__((noreturn)) void {STUB}();\n'
         case ForceEmission():
             attributes = f'__attribute__((used, alias("{item.symbol}")))'
             return f"static void {item.PREFIX}{item.number}() {attributes};\n"

@@ -27,71 +27,66 @@ if TYPE_CHECKING:
 _DISTINCTIVE_LENGTH = 24  # a shorter block, like a lone brace, is not looked for further on
 
 
-class NeedsWholeReadingError(Exception):
-    """The edit may change what the preprocessor does with other lines."""
+class _NeedsWholeReadingError(Exception):
+    pass
 
 
-def revise(
-    driver: Driver,
-    old: Reading,
-    changed: dict[str, str],
-    macros: Macros,
-    vocabulary: Callable[[], Vocabulary],
-) -> Reading:
-    return _Revision(driver, old, changed, macros, vocabulary).read()
+class Revision:
+    """It starts the preprocessor at once. The caller can do other work before `finish`."""
 
-
-class _Revision:
     def __init__(
-        self,
-        driver: Driver,
-        old: Reading,
-        changed: dict[str, str],
-        macros: Macros,
-        vocabulary: Callable[[], Vocabulary],
+        self, driver: Driver, old: Reading, changed: dict[str, str], macros: Macros
     ) -> None:
-        self._driver, self._old, self._macros, self._vocabulary = driver, old, macros, vocabulary
-        self._changed = changed
+        self.old, self.changed = old, changed
+        self._driver, self._macros = driver, macros
         self._new = Reading(old.blocks, list(old.runs), old.texts | changed, old.main)
         self._stretches: dict[int, list[Stretch]] = {}  # by the number of the run
         self._lines: dict[int, int] = {}  # where each reused block now starts
+        self._stream: Stream | None = None
+        try:
+            self._compare_files()
+            self.is_possible = True
+            """If not, the edit may change what the preprocessor does with other lines."""
+        except _NeedsWholeReadingError:
+            self.is_possible = False
 
-    def read(self) -> Reading:
-        old, new = self._old, self._new
-        for file in self._changed:
-            if old.written(file).directive_texts() != new.written(file).directive_texts():
-                raise NeedsWholeReadingError
-            if file in self._macros["entangled"] or new.why_not_editable(file):
-                raise NeedsWholeReadingError
-        moved = {f for f in self._changed if old.written(f).directives != new.written(f).directives}
-        for number, run in enumerate(old.runs):
-            if run.file in self._changed or (
-                moved and run.is_editable and not moved.isdisjoint(dict(run.chain))
-            ):
-                new.runs[number] = self._moved(run)
-            if run.file in self._changed:
-                self._stretches[number] = self._compare(run, new.runs[number])
-        if any(isinstance(s, tuple) for found in self._stretches.values() for s in found):
-            if unreadable := self._outline():
-                for number in unreadable:
-                    self._stretches[number] = [(new.runs[number].first, new.runs[number].last)]
-                if self._outline():
-                    raise Miss("the edit leaves a declaration unfinished")
-        else:
+    def finish(self, vocabulary: Callable[[], Vocabulary]) -> Reading:
+        new = self._new
+        if not self._stream:
             for number, stretches in self._stretches.items():
                 new.runs[number].blocks = [s for s in stretches if isinstance(s, int)]
+        elif unreadable := self._outline(self._stream, vocabulary()):
+            for number in unreadable:
+                self._stretches[number] = [(new.runs[number].first, new.runs[number].last)]
+            if self._outline(self._start_preprocessing(), vocabulary()):
+                raise Miss("the edit leaves a declaration unfinished")
         for number in self._stretches:
             for block in self._lines.keys() & new.runs[number].blocks:
                 new.blocks[block].move_to(self._lines[block])
         return new
 
+    def _compare_files(self) -> None:
+        old, new, changed = self.old, self._new, self.changed
+        for file in changed:
+            if old.written(file).directive_texts() != new.written(file).directive_texts():
+                raise _NeedsWholeReadingError
+            if file in self._macros["entangled"] or new.why_not_editable(file):
+                raise _NeedsWholeReadingError
+        moved = {f for f in changed if old.written(f).directives != new.written(f).directives}
+        for number, run in enumerate(old.runs):
+            if run.file in changed or (run.is_editable and not moved.isdisjoint(dict(run.chain))):
+                new.runs[number] = self._moved(run)
+            if run.file in changed:
+                self._stretches[number] = self._compare(run, new.runs[number])
+        if any(isinstance(s, tuple) for found in self._stretches.values() for s in found):
+            self._stream = self._start_preprocessing()
+
     def _moved(self, run: Run) -> Run:
         """Its bounds are includes, and the directives are the same as before."""
         moved = Run(run.fields())
-        if run.is_editable:  # only those are ever entered, for a message's sake
-            moved.chain = tuple((f, self._directive_line(f, line)) for f, line in run.chain)
-        if run.file in self._changed:
-            before, after = self._old.written(run.file), self._new.written(run.file)
+        moved.chain = tuple((f, self._directive_line(f, line)) for f, line in run.chain)
+        if run.file in self.changed:
+            before, after = self.old.written(run.file), self._new.written(run.file)
             moved.first = self._directive_line(run.file, run.first - 1) + 1
             is_last = run.last == len(before.lines) - 1
             moved.last = (
@@ -100,18 +95,18 @@ class _Revision:
         return moved
 
     def _directive_line(self, file: str, line: int) -> int:
-        if file not in self._changed or not line:
+        if file not in self.changed or not line:
             return line
-        before, after = self._old.written(file), self._new.written(file)
+        before, after = self.old.written(file), self._new.written(file)
         number = before.directives_before(line + 1) - 1
         return line + after.directives[number][0] - before.directives[number][0]
 
     def _compare(self, run: Run, moved: Run) -> list[Stretch]:
-        before, after = self._old.written(run.file), self._new.written(run.file)
+        before, after = self.old.written(run.file), self._new.written(run.file)
         stretches: list[Stretch] = []
         position = moved.first
         for number in run.blocks:
-            block = self._old.blocks[number]
+            block = self.old.blocks[number]
             lines = before.lines[block.line : block.last_line + 1]
             start = _find(lines, after, position, moved.last)
             if not start or after.directives_before(start) != before.directives_before(block.line):
@@ -133,28 +128,26 @@ class _Revision:
         return stretches
 
     def _keeps_scopes(self, run: Run, stretches: list[Stretch]) -> bool:
-        removed = (self._old.blocks[number] for number in run.blocks if number not in stretches)
+        removed = (self.old.blocks[number] for number in run.blocks if number not in stretches)
         return all(block.scopes[0] == block.scopes[1] for block in removed)
 
     def _unread(self, written: Written, first: int, last: int) -> list[Stretch]:
         if not written.significant(first, last):
             return []
         if self._uses(self._macros["untrusted"], written.lines[first : last + 1]):
-            raise NeedsWholeReadingError
+            raise _NeedsWholeReadingError
         return [(first, last)]
 
     @staticmethod
     def _uses(names: set[str], lines: list[str]) -> bool:
         return bool(names) and not names.isdisjoint(re.findall(r"\w+", "\n".join(lines)))
 
-    def _outline(self) -> list[int]:
+    def _outline(self, stream: Stream, vocabulary: Vocabulary) -> list[int]:
         """Give the runs their blocks. Returns those whose stretches are not whole declarations."""
-        stream = self._start_preprocessing()
-        # These take about as long to load as the preprocessor takes to run.
         from yalla_lsp.substitute.reading.outline import Outliner
         from yalla_lsp.syntax.lexer import UnbalancedError
 
-        outliner, blocks = Outliner(self._vocabulary()), self._new.blocks
+        outliner, blocks = Outliner(vocabulary), self._new.blocks
         outputs = iter(stream.outputs())
         unreadable = []
         for number, stretches in self._stretches.items():
@@ -179,14 +172,14 @@ class _Revision:
         return unreadable
 
     def _scopes_before(self, number: int) -> tuple[str, ...]:
-        for run in reversed(self._old.runs[:number]):
+        for run in reversed(self.old.runs[:number]):
             if run.blocks:
-                return self._old.blocks[run.blocks[-1]].scopes[1]
+                return self.old.blocks[run.blocks[-1]].scopes[1]
         return ()
 
     def _start_preprocessing(self) -> Stream:
         stream, new = Stream(self._macros["counted"]), self._new
-        for number, run in enumerate(self._old.runs[: max(self._stretches) + 1]):
+        for number, run in enumerate(self.old.runs[: max(self._stretches) + 1]):
             if number not in self._stretches:
                 stream.add_macros(run.macros or self._macros["of_editable_runs"].get(number, ""))
                 continue

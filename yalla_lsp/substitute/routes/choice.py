@@ -12,6 +12,7 @@ from yalla_lsp.substitute.store import stamps
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from yalla_lsp.substitute.routes.patch import Patch
     from yalla_lsp.substitute.store.snapshot import Dependencies, Snapshot
 
 STORED, PATCH, WHOLE_FILE, REAL_HEADERS, PLAIN = (
@@ -62,14 +63,26 @@ def compile_fast(command: CompileCommand, output: str) -> Outcome:
         return _fall_back(driver, snapshot, edited, output, miss)
 
 
-def _substitute(driver: Driver, snapshot: Snapshot, edited: dict[str, str], output: str) -> Outcome:
-    if not snapshot["patching"]:
+def start_patch(driver: Driver, snapshot: Snapshot, edited: dict[str, str]) -> Patch:
+    if not (patching := snapshot["patching"]):
         raise Miss(snapshot["reason"])
-    from yalla_lsp.objects.elf import UnsupportedObjectError
+    from yalla_lsp.substitute.reading.reading import Reading
+    from yalla_lsp.substitute.reading.revision import Revision
+
+    revision = Revision(
+        driver, Reading.stored(patching, snapshot["texts"]), edited, patching["macros"]
+    )
+    # This takes about as long to load as the preprocessor, which is now running, takes to finish.
     from yalla_lsp.substitute.routes.patch import Patch
 
+    return Patch(driver, snapshot, revision)
+
+
+def _substitute(driver: Driver, snapshot: Snapshot, edited: dict[str, str], output: str) -> Outcome:
+    from yalla_lsp.objects.elf import UnsupportedObjectError
+
     try:
-        patch = Patch(driver, snapshot, edited)
+        patch = start_patch(driver, snapshot, edited)
         said = patch.compile(output)
     except (UnsupportedObjectError, OSError) as error:
         raise Miss(str(error)) from None

@@ -13,7 +13,7 @@ from yalla_lsp.substitute.errors import Miss
 from yalla_lsp.substitute.header.slicing import index_names
 from yalla_lsp.substitute.reading.model import Trait
 from yalla_lsp.substitute.reading.reading import Reading
-from yalla_lsp.substitute.reading.revision import NeedsWholeReadingError, revise
+from yalla_lsp.substitute.reading.revision import Revision
 from yalla_lsp.substitute.routes import real
 from yalla_lsp.substitute.routes.moved_lines import MovedLines
 from yalla_lsp.substitute.store import snapshot as snapshots
@@ -31,25 +31,21 @@ if TYPE_CHECKING:
 
 
 class Edit:
-    """`edited` has the new text of each editable file that changed."""
-
     def __init__(
-        self, driver: Driver, snapshot: Snapshot, patching: Patching, edited: dict[str, str]
+        self, driver: Driver, snapshot: Snapshot, patching: Patching, revision: Revision
     ) -> None:
+        edited = revision.changed
         self.driver, self.patching, self.edited = driver, patching, edited
         self.is_optimized = driver.command.optimizes
         self.dependencies = snapshot["dependencies"]
         self.unexpanded = patching["macros"]["unexpanded"]
         self.changes_directives = self.changes_includes = False
         self._parts: dict[str, Any] = {}
-        self.old = Reading.stored(patching, snapshot["texts"])
+        self.old = revision.old
         self.real_header = real.header_if_current(snapshot, edited)
-        try:
-            self.new = revise(driver, self.old, edited, patching["macros"], self._vocabulary)
-        except NeedsWholeReadingError:
-            self.new = self._read_whole()
         self.census: CensusRecord = self.part("census")
         self.base: BaseIndex = self.part("base")
+        self.new = revision.finish(self._vocabulary) if revision.is_possible else self._read_whole()
         self.changes = Changes(self.old, self.new)
         self.reach = Reach(
             self.changes,

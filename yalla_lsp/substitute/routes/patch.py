@@ -14,6 +14,7 @@ from yalla_lsp.project.files import replace_file
 from yalla_lsp.substitute.compiler import messages
 from yalla_lsp.substitute.compiler.driver import Driver
 from yalla_lsp.substitute.errors import Miss
+from yalla_lsp.substitute.reading.revision import Revision
 from yalla_lsp.substitute.routes import file_warnings
 from yalla_lsp.substitute.routes.demands import Demands, RetryError
 from yalla_lsp.substitute.routes.edit import Edit
@@ -31,13 +32,12 @@ _FOR_WANT_OF_A_BODY = ("never defined", "is used but not defined", "inlining fai
 
 
 class Patch:
-    def __init__(self, driver: Driver, snapshot: Snapshot, edited: dict[str, str]) -> None:
-        if not snapshot["patching"]:
-            raise Miss(snapshot["reason"])
+    def __init__(self, driver: Driver, snapshot: Snapshot, revision: Revision) -> None:
+        assert snapshot["patching"]
         if snapshot["messages"] and snapshot["locale"] != stamps.locale():
             raise Miss("its warnings were last given in another language or form")
         self._driver, self._snapshot = driver, snapshot
-        self.edit = edit = Edit(driver, snapshot, snapshot["patching"], edited)
+        self.edit = edit = Edit(driver, snapshot, snapshot["patching"], revision)
         self.demands = demands = Demands()
         self.function_count = 0
         self.used_light_header = True

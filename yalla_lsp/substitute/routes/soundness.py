@@ -9,7 +9,6 @@ from yalla_lsp.objects.atoms import Atoms
 from yalla_lsp.objects.selection import ConflictError, Selection, StartupConflictError
 from yalla_lsp.substitute.analysis.staleness import Node
 from yalla_lsp.substitute.errors import Miss
-from yalla_lsp.substitute.header import cpp
 from yalla_lsp.substitute.routes import file_warnings
 from yalla_lsp.substitute.routes.demands import Demands, RetryError
 from yalla_lsp.substitute.routes.edit import Edit
@@ -67,7 +66,7 @@ def _check_kept_code(edit: Edit, demands: Demands, selection: Selection) -> None
 def _check_fresh_code(edit: Edit, demands: Demands, selection: Selection) -> None:
     """A symbol may be left undefined only if the plain compile would leave it so."""
     undefined = selection.undefined
-    if cpp.StubDeclaration.SYMBOL in undefined:
+    if names.STUB in undefined:
         raise demands.of_whole_file("the edit uses a function that has no code yet")
     if undefined and not demands.all_bodies:
         definitions, of_runtime = edit.part("definitions")

@@ -76,7 +76,9 @@ class Work:
         is_counted = header and path != header["path"]  # the real one restores the counter
         items.append(cpp.AdvanceCounter(0 if is_counted else macros["counted"]))
         runs = new.runs[header["cut"] if header else 0 :]
-        items += Assembly(new, chosen, edit.unexpanded).items(runs, ends_with_macros=False)
+        items += Assembly(new, chosen, edit.unexpanded, edit.is_optimized).items(
+            runs, ends_with_macros=False
+        )
         return cpp.render(items), path
 
     def _add_edited(self) -> None:
