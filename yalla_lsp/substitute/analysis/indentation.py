@@ -10,7 +10,7 @@ _TOKEN = r"\w+|[^\s\w]"
 def may_mislead(code: str) -> bool:
     """`code` is as written, less comments, directives and the insides of literals."""
     tokens = [(found[0], found.start()) for found in re.finditer(_TOKEN, code)]
-    for number, (text, offset) in enumerate(tokens):
+    for number, (text, offset) in enumerate(tokens[:-1]):
         if text not in ("if", "for", "while", "else"):
             continue
         body = number + 1

@@ -63,8 +63,13 @@ class Driver:
         return self.is_clang
 
     @property
+    def warns_of_unused(self) -> bool:
+        return self.command.has("-Wall", "-Wunused", "-Werror=", "-Wextra", "-Wmost")
+
+    @property
     def warns_of_unused_fields(self) -> bool:
-        return self.is_clang
+        """But not of those in a precompiled header."""
+        return self.is_clang and self.warns_of_unused
 
     @property
     def misses_misleading_indentation(self) -> bool:

@@ -33,9 +33,7 @@ def lost_use(edit: Edit) -> tuple[str, set[int]] | None:
     """
     changes, new = edit.changes, edit.new
     before = [*changes.removed, *(old for old, _ in changes.edited)]
-    if not before or not edit.driver.command.has(
-        "-Wall", "-Wunused", "-Werror=", "-Wextra", "-Wmost"
-    ):
+    if not before or not edit.driver.warns_of_unused:
         return None
     if not (lost := edit.lost_words):
         return None
@@ -61,7 +59,10 @@ def newly_unused(edit: Edit, written: set[int], selection: Selection) -> set[int
     census, unused = edit.census, set[int]()
     dead = edit.base["targets"].keys() - selection.live - selection.replaced.keys()
     for node in {census["node_of_atom"][atom] for atom in dead & census["node_of_atom"].keys()}:
-        if census["flags"][node] & (Node.INTERNAL | Node.OF_A_FUNCTION) == Node.INTERNAL:
+        if (
+            census["flags"][node] & (Node.INTERNAL | Node.OF_A_FUNCTION | Node.STARTED)
+            == Node.INTERNAL
+        ):
             unused.update(number for number, _ in edit.now(census["homes"][node]))
     own = {number for number in unused - written if edit.new.blocks[number].is_writable}
     return own if not edit.is_optimized else own - _still_named(edit, own)

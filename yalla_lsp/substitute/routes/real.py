@@ -23,14 +23,30 @@ def header_if_current(snapshot: Snapshot, edited: dict[str, str]) -> str | None:
     return snapshot["real_header"][0] if is_current else None
 
 
-def is_available(snapshot: Snapshot, edited: dict[str, str]) -> bool:
+def is_available(driver: Driver, snapshot: Snapshot, edited: dict[str, str]) -> bool:
     """With other directives, the source may read files that the depfile would not name."""
     from yalla_lsp.syntax.written import Written
 
     main = snapshot["main"]
     old, new = snapshot["texts"][main], edited.get(main, snapshot["texts"][main])
+    if driver.warns_of_unused_fields and _may_leave_field_unused(snapshot, old, new):
+        return False
     is_current = header_if_current(snapshot, edited) is not None
     return is_current and Written(old).directive_texts() == Written(new).directive_texts()
+
+
+def _may_leave_field_unused(snapshot: Snapshot, old: str, new: str) -> bool:
+    import re
+
+    from yalla_lsp.syntax.written import Written
+
+    before, after = (set(re.findall(r"\w+", "\n".join(Written(text).lines))) for text in (old, new))
+    headers = [
+        *snapshot["stamps"]["texts"].values(),
+        *(t for t in snapshot["texts"].values() if t is not old),
+    ]
+    fields = {name for text in headers for name in re.findall(r"(\w+)\s*[;=,{\[]", text)}
+    return "unused-private-field" in snapshot["messages"] or not fields.isdisjoint(before - after)
 
 
 def compile_source(driver: Driver, snapshot: Snapshot, output: str) -> tuple[int, str]:
