@@ -127,7 +127,7 @@ def test_light_loops_are_left_alone(step):
     members = "int a[1024]; std::vector<int> v; std::string s; bobox::envelope_ptr_type e;"
     check(f"for (int i = 0; i < 1024; ++i) {step};", members, before)
     check(
-        f"$for (int n = 0; n < 1024; ++n) for (int i = 0; i < 1024; ++i) {step};", members, before
+        f"$for (int n = 0; n < 2048; ++n) for (int i = 0; i < 1024; ++i) {step};", members, before
     )
 
 
@@ -140,10 +140,18 @@ def test_light_loops_in_a_template_are_left_alone():
 
 @pytest.mark.parametrize(
     ("step", "is_certain"),
-    [("a[i] = 0", False), ("x += a[i] * 3", False), ("x = x * 31 + a[i]", True), ("work()", True)],
+    [
+        ("a[i] = 0", False),
+        ("x += a[i] * 3", False),
+        ("x = x * 31 + a[i]", False),
+        ("y = y * 31 + a[i]", True),
+        ("work()", True),
+    ],
 )
 def test_a_counter_is_not_certain_where_it_may_slow_the_loop(step, is_certain):
-    [finding] = yields(box(f"for (int i = 0; i < 9000000; ++i) {step};", "unsigned x, *a;"))
+    [finding] = yields(
+        box(f"unsigned y = 0; for (int i = 0; i < 9000000; ++i) {step};", "unsigned x, *a;")
+    )
     assert finding.is_certain == is_certain
 
 

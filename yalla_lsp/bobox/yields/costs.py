@@ -10,13 +10,16 @@ from yalla_lsp.bobox import api
 from yalla_lsp.bobox.reading import calls
 from yalla_lsp.bobox.reading.boxes import is_bobox, is_port
 from yalla_lsp.bobox.yields.estimates import Estimates
+from yalla_lsp.bobox.yields.recurrences import recurrences
 from yalla_lsp.flow import kinds
 from yalla_lsp.flow.cost import DetailedCosts, PlainCosts, Prices
-from yalla_lsp.flow.graph import Loop
+from yalla_lsp.flow.graph import Loop, Step
 from yalla_lsp.flow.program import Function, Program
 from yalla_lsp.flow.tree import Node
 from yalla_lsp.project.settings import YieldSettings
 
+_LANES = 16
+_LONG_ROUND = 100 * _LANES  # beside that much light work, a counter is not felt
 _HEAVY_OPERATOR = re.compile(r"\bfunction::operator\(\)|operator(?:<<|>>) .*stream")
 
 
@@ -37,16 +40,40 @@ def cost_model(program: Program, settings: YieldSettings) -> PlainCosts:
 class BoxCosts(DetailedCosts):
     """A yield takes as long as thousands of plain statements, so those count for little.
 
-    What is *light* counts once: statements, and calls that only fetch or compute a value. Any
-    other call that we cannot read counts `scale` times, as does the threshold.
+    A call that we cannot read counts `scale` times, as does the threshold. What is *light* counts
+    `_LANES` times: statements, and calls that only fetch or compute a value. It counts once in a
+    loop that the compiler may vectorise.
     """
 
     def __init__(self, program: Program, prices: Prices, settings: YieldSettings) -> None:
         super().__init__(program, prices)
-        self.scale = settings.light_work_divisor
+        self.scale = settings.light_work_divisor * _LANES
         self.estimates = Estimates(program, settings.multiplier_envelope)
         self._rounds: dict[Loop, int] = {}
+        self._long_round = min(_LONG_ROUND, prices.default_call * self.scale)
+        self._vectorisable: dict[Loop, bool] = {}
         self._unread: dict[Function, int] = {}
+
+    def of_step(self, step: Step) -> int:
+        cost = _LANES + sum(map(self.of_call, step.calls)) if step.code else 0
+        return cost // _LANES if step.loop and self._may_vectorise(step.loop) else cost
+
+    def counter_pays(self, loop: Loop, round_cost: int) -> bool:
+        """In a short round, a possible yield prevents vectorising, and keeps fields in memory."""
+        if round_cost >= self._long_round:
+            return True
+        waiting = set(recurrences(loop, self.program))
+        return bool(waiting) and not any(isinstance(variable, str) for variable in waiting)
+
+    def _may_vectorise(self, loop: Loop) -> bool:
+        if loop not in self._vectorisable:
+            body = loop.parts.body
+            self._vectorisable[loop] = (
+                sum(map(self.of_call, body.calls())) < self._long_round
+                and not any(node.kind in kinds.LOOPS for node in body.walk())
+                and not any(recurrences(loop, self.program))
+            )
+        return self._vectorisable[loop]
 
     def of_call(self, call: Node) -> int:
         if not (callee := self.program.callee(call)):
@@ -63,13 +90,17 @@ class BoxCosts(DetailedCosts):
     def of_unread(self, call: Node, callee: Function | None) -> int:
         if not callee:
             is_light = _is_light_in_template(call)
-            return self.prices.inline_call if is_light else self.prices.default_call * self.scale
+            return (
+                self.prices.inline_call * _LANES
+                if is_light
+                else self.prices.default_call * self.scale
+            )
         if not (is_bobox(callee) or callee.is_in_system_header):
             is_generated = callee.is_empty or callee.name.startswith("__builtin")
-            return self.price(callee) * (1 if is_generated else self.scale)
+            return self.price(callee) * (_LANES if is_generated else self.scale)
         is_heavy = _is_heavy_in_library(callee)
         self._unread[callee] = (
-            self.prices.default_call * self.scale if is_heavy else self.price(callee)
+            self.prices.default_call * self.scale if is_heavy else self.price(callee) * _LANES
         )
         return self._unread[callee]
 

@@ -10,11 +10,11 @@ from yalla_lsp.bobox import api
 from yalla_lsp.bobox.reading import calls
 from yalla_lsp.bobox.reading.boxes import is_bobox, name_span, span_of
 from yalla_lsp.bobox.report import ADD_YIELD, YIELD
-from yalla_lsp.bobox.yields.payoff import counter_pays
+from yalla_lsp.bobox.yields.costs import BoxCosts
 from yalla_lsp.bobox.yields.places import Places
 from yalla_lsp.bobox.yields.plan import COUNTER, WORTH_SPLITTING, Pace, Planner, Split
 from yalla_lsp.flow import kinds
-from yalla_lsp.flow.cost import DetailedCosts, PlainCosts
+from yalla_lsp.flow.cost import PlainCosts
 from yalla_lsp.flow.graph import Step
 from yalla_lsp.flow.lazy import cached_property
 from yalla_lsp.flow.program import Function
@@ -76,7 +76,7 @@ class Yields:
                 yield self._split(item, settings.threshold, splits[item.step])
             else:
                 yield self._pace(item, settings.threshold, item.loop.statement in split)
-        if isinstance(self._costs, DetailedCosts):
+        if isinstance(self._costs, BoxCosts):
             limit = WORTH_SPLITTING * settings.threshold * self._costs.scale
             for step, cost in zip(self._graph.steps, planner.step_costs, strict=True):
                 if cost > limit and self._places.first_steps[step.statement] not in settled:
@@ -160,7 +160,11 @@ class Yields:
             f"(threshold {threshold:,}); a yield {how_often} cuts that to "
             f"{self._shown(pace.every * pace.round_cost)}"
         )
-        pays = pace.every == 1 or counter_pays(loop, pace.round_cost // pace.weight, self._costs)
+        pays = (
+            pace.every == 1
+            or not isinstance(self._costs, BoxCosts)
+            or self._costs.counter_pays(loop, pace.round_cost // pace.weight)
+        )
         message += "" if pays else ", but counting rounds this short may slow it down"
         estimate = "" if loop.trips == pace.rounds else "an estimated "
         note = (
