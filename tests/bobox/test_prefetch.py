@@ -300,6 +300,8 @@ CLASSES = {
     f"#define BOX(n) struct n : basic_box {{ INPUTS {BODY} }}\nBOX(a);": "",
     f"#define INIT void init_impl() override {{}}\nstruct a : basic_box {{ INPUTS INIT {BODY} }};": "",
     f"struct a : basic_box {{ INPUTS {BODY}\n#if 0\nvoid init_impl() {{}}\n#endif\n}};": "",
+    "#define SHIFTED(name, n) BOBOX_BOX_INPUTS_LIST(name, n + 1)\n"
+    "struct a : basic_box { SHIFTED(left, 0); void sync_body() { pop_envelope(input_index_type(1)); } };": "left",
     # Bases
     f"struct b : basic_box {{ INPUTS }}; struct a : b {{ {BODY} }};": "left",
     f"struct b : basic_box {{ INPUTS void init_impl() {{ prefetch(left); }} }}; struct a : b {{ {BODY} }};": "",

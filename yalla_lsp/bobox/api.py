@@ -16,6 +16,7 @@ PUSH = "push_envelope_impl"  # no body, as it may run on the sender's stack
 BODIES = SYNC_BODIES + ASYNC_BODIES
 
 INPUTS = "inputs"
+INPUTS_LIST = "BOBOX_BOX_INPUTS_LIST"
 OUTPUTS = "outputs"
 INPUT_BY_NAME = "get_input_by_name"
 INPUT_TYPE = "input_index_type"

@@ -25,14 +25,8 @@ class Step:
     statement: Node
     code: Node | None  # the part of `statement` that runs here; None at a mere junction
     loop: Loop | None
-    edges: list[Edge] = field(default_factory=list)
-    _calls: list[Node] | None = None
-
-    @property
-    def calls(self) -> list[Node]:
-        if self._calls is None:
-            self._calls = self.code.calls() if self.code else []
-        return self._calls
+    edges: list[Edge]
+    calls: list[Node]
 
     @property
     def loop_depth(self) -> int:
@@ -109,7 +103,7 @@ class _Builder:
         return Graph(self._steps, self._loops)
 
     def _step(self, statement: Node, code: Node | None = None) -> Step:
-        step = Step(len(self._steps), statement, code, self._loop)
+        step = Step(len(self._steps), statement, code, self._loop, [], code.calls() if code else [])
         self._steps.append(step)
         for origin, when in self._loose:
             origin.edges.append(Edge(step, when))

@@ -53,6 +53,7 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {
     "getCursorUnaryOperatorKind": (ctypes.c_int, RawCursor),
     "getCursorTLSKind": (ctypes.c_int, RawCursor),
     "getSpecializedCursorTemplate": (RawCursor, RawCursor),
+    "Cursor_getNumArguments": (ctypes.c_int, RawCursor),
     "Cursor_isDynamicCall": (ctypes.c_int, RawCursor),
     "Cursor_hasVarDeclGlobalStorage": (ctypes.c_int, RawCursor),
     "getCursorType": (Type, RawCursor),
@@ -71,6 +72,7 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {
     "EvalResult_getAsLongLong": (ctypes.c_longlong, _Pointer),
     "EvalResult_dispose": (None, _Pointer),
 }
+_BY_VALUE = (RawCursor, SourceLocation, SourceRange, Type, _String)
 _BINARY_OPERATORS = (
     "? .* ->* * / % + - << >> <=> < > <= >= == != & ^ | && || = *= /= %= += -= <<= >>= &= ^= |= ,"
 ).split()
@@ -82,12 +84,12 @@ def function(name: str) -> Callable[..., Any]:
     """`clang_<name>`, with a prototype of our own so that the binding's stays as it is."""
     found = conf.lib[f"clang_{name}"]
     found.restype, *arguments = _SIGNATURES[name]
-    found.argtypes = arguments
+    if not all(kind in _BY_VALUE for kind in arguments):
+        found.argtypes = arguments  # checking them takes time, and a structure needs no conversion
     return found
 
 
-def raw(cursor: Cursor) -> RawCursor:
-    return RawCursor.from_buffer_copy(cursor)
+raw: Callable[[Cursor], RawCursor] = RawCursor.from_buffer_copy
 
 
 def wrapped(cursor: RawCursor, unit: TranslationUnit) -> Cursor:
@@ -132,9 +134,9 @@ def file_name(file: int) -> str:
 
 
 def _taken(string: _String) -> str:
-    text = function("getCString")(string) or b""
+    text: bytes = function("getCString")(string) or b""
     function("disposeString")(string)
-    return os.fsdecode(text)
+    return text.decode() if text.isascii() else os.fsdecode(text)
 
 
 def offset(location: SourceLocation, view: str = "getExpansionLocation") -> int:

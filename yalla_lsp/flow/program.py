@@ -86,13 +86,17 @@ class Program:
 class Function:
     def __init__(self, program: Program, raw: native.RawCursor) -> None:
         self.program = program
-        self.cursor = native.wrapped(raw, program.unit)
         self.raw = raw
         self.name = native.spelling(raw)
 
     @cached_property
+    def cursor(self) -> Cursor:
+        return native.wrapped(self.raw, self.program.unit)
+
+    @cached_property
     def qualified_name(self) -> str:
-        return self.program.name_of(self.raw)
+        scope = self.program.name_of(native.function("getCursorSemanticParent")(self.raw))
+        return f"{scope}::{self.name}" if scope else self.name
 
     @cached_property
     def is_constructor(self) -> bool:
@@ -100,6 +104,8 @@ class Function:
 
     @cached_property
     def parameter_count(self) -> int:
+        if (count := native.function("Cursor_getNumArguments")(self.raw)) >= 0:
+            return int(count)
         return sum(child.kind == kinds.PARAMETER for child in native.children(self.raw))
 
     @cached_property

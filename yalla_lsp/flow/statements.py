@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from yalla_lsp.flow import kinds, native
 from yalla_lsp.flow.tree import Node
@@ -21,16 +21,14 @@ COMPARISONS: dict[str, Callable[[int, int], bool]] = {
 _JUMPS = (kinds.RETURN, kinds.BREAK, kinds.CONTINUE, kinds.GOTO)
 
 
-@dataclass(frozen=True)
-class Branch:
+class Branch(NamedTuple):
     setup: list[Node]
     condition: Node | None  # `if consteval` has none
     then: Node
     otherwise: Node | None
 
 
-@dataclass(frozen=True)
-class LoopParts:
+class LoopParts(NamedTuple):
     setup: list[Node]
     variable: Node | None  # declared in the condition
     condition: Node | None

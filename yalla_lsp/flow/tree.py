@@ -49,9 +49,12 @@ class Node:
         self.source = source
         self.parent = parent
         self.children: list[Node] = []
-        self._order: list[Node] = parent._order if parent else []  # all the tree's, as written
-        self._index = len(self._order)
-        self._order.append(self)
+        if parent:
+            parent.children.append(self)
+        order = parent._order if parent else []
+        self._order: list[Node] = order  # all the tree's nodes, as written
+        self._index = len(order)
+        order.append(self)
         self._span: tuple[int, int] | None = None
         self._referenced: native.RawCursor | None = None
 
@@ -141,58 +144,57 @@ class Node:
 
 
 def read_tree(cursor: Cursor, source: Source) -> Node:
-    root = Node(native.raw(cursor), source, None)
-    open_nodes = [root]
-    identities = [_identity(root.raw)]
+    root = latest = Node(native.raw(cursor), source, None)
+    open_keys = [_identity(root.raw)]  # of `latest` and its ancestors
+    made_calls = []
     is_too_deep = False
 
-    def open_capture(initializer: native.RawCursor) -> None:
+    def open_capture(initializer: native.RawCursor) -> Node:
         """libclang visits the children of a capture's initialiser, but not the initialiser."""
-        while len(open_nodes) > 1 and not _is_reading_captures(open_nodes[-1]):
-            identities.pop()
-            open_nodes.pop()
-        node = Node(initializer, source, open_nodes[-1])
-        open_nodes[-1].children.append(node)
-        open_nodes.append(node)
-        identities.append(_identity(initializer))
+        owner = latest
+        while owner.parent and not _is_reading_captures(owner):
+            owner = owner.parent
+            open_keys.pop()
+        open_keys.append(_identity(initializer))
+        node = Node(initializer, source, owner)
+        made_calls.extend([node] * (node.kind == kinds.CALL))
+        return node
 
     def visit(child: native.RawCursor, parent: native.RawCursor, _: object) -> int:
-        nonlocal is_too_deep
+        nonlocal is_too_deep, latest
         wanted = parent.statement if parent.kind >= kinds.IMPLICIT else parent.declaration
-        if identities[-1] != wanted:
-            if wanted not in identities:
-                open_capture(parent)
-            while identities[-1] != wanted:
-                identities.pop()
-                open_nodes.pop()
-        elif len(identities) > MAX_DEPTH:
+        if open_keys[-1] != wanted:
+            if wanted not in open_keys:
+                latest = open_capture(parent)
+            while open_keys[-1] != wanted:
+                del open_keys[-1]
+                latest = latest.parent or root
+        elif len(open_keys) > MAX_DEPTH:
             is_too_deep = True
             return 0
-        owner = open_nodes[-1]
-        if child.statement == wanted and child.kind == owner.kind:
-            return native.RECURSE  # a constant expression, as in `if constexpr`, is visited twice
-        node = Node(child, source, owner)
-        owner.children.append(node)
-        open_nodes.append(node)
-        identities.append(child.statement if node.kind >= kinds.IMPLICIT else child.declaration)
+        kind = child.kind
+        key = child.statement if kind >= kinds.IMPLICIT else child.declaration
+        # A constant expression, as in `if constexpr`, is visited twice.
+        if key != wanted or kind != latest.kind or kind < kinds.IMPLICIT:
+            latest = Node(child, source, latest)
+            open_keys.append(key)
+            if kind == kinds.CALL:
+                made_calls.append(latest)
         return native.RECURSE
 
     native.function("visitChildren")(root.raw, native.Visitor(visit), None)
     if is_too_deep:
         raise TooDeepError
-    for node in root.walk():
-        if node.kind == kinds.CALL and _is_elided_copy(node):
-            node.kind = kinds.IMPLICIT
+    for call in filter(_is_elided_copy, made_calls):
+        call.kind = kinds.IMPLICIT
     return root
 
 
 def _is_elided_copy(call: Node) -> bool:
     """Before C++17 the tree has a copy of each temporary, although no compiler makes it."""
-    if len(call.children) != 1 or call.referenced.kind in kinds.DECLARATIONS:
+    if len(call.children) != 1 or call.referenced.kind in kinds.DECLARATIONS or not call.operands:
         return False
-    return all(native.is_object(node.raw) for node in (call, *call.operands)) and bool(
-        call.operands
-    )
+    return native.is_object(call.raw) and native.is_object(call.children[0].raw)
 
 
 def _is_reading_captures(node: Node) -> bool:

@@ -9,7 +9,8 @@ from __future__ import annotations
 import heapq
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from yalla_lsp.bobox.reading import calls, values
 from yalla_lsp.bobox.reading.boxes import span_of
@@ -59,8 +60,7 @@ def assumptions_for(
     return list((hopeful.assumptions | strict.assumptions).values()) or None
 
 
-@dataclass(frozen=True)
-class _State:
+class _State(NamedTuple):
     """Of the paths that have not read the input yet. None stands for no such path."""
 
     known: values.Values
@@ -118,7 +118,7 @@ class _Walk:
         is_test = any(edge.when is not None for edge in step.edges)
         value = values.evaluate(code, state.known) if code and is_test else None
         if code:
-            state = replace(state, known=values.after(code, state.known))
+            state = state._replace(known=values.after(code, state.known))
         if loop and code in self._retries:
             yield loop.head, state
             return
@@ -177,7 +177,7 @@ class _Walk:
         if not step.code or not (effects := frame.effects.get(step)):
             return state
         if self.wanted.is_pack and "..." in step.code.text and frame.kinds_at(step) & _SENDS:
-            state = replace(state, has_sent=True)  # between one read of the pack and the next
+            state = state._replace(has_sent=True)  # between one read of the pack and the next
         at: dict[Node, list[Effect]] = {}
         for effect in effects:
             at.setdefault(effect.call, []).append(effect)
@@ -233,12 +233,12 @@ class _Walk:
             name = effect.call.cursor.spelling or calls.called_name(effect.call, None)
             name = name if name.isidentifier() else "the code before it"
             self._assume(f"{name} sends nothing that this input waits for", effect.call)
-            return replace(
-                state, known={k: v for k, v in state.known.items() if isinstance(k, int)}
+            return state._replace(
+                known={k: v for k, v in state.known.items() if isinstance(k, int)}
             )
         if effect.kind is Kind.SEND:
-            return replace(state, has_sent=True)
-        return replace(state, has_sent_pill=True) if effect.kind is Kind.SEND_PILL else state
+            return state._replace(has_sent=True)
+        return state._replace(has_sent_pill=True) if effect.kind is Kind.SEND_PILL else state
 
     def _assume(self, text: str, node: Node) -> None:
         self.assumptions.setdefault(text, Assumption(text, span_of(node)))

@@ -44,7 +44,7 @@ _KINDS = {
 }
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False, slots=True)
 class Effect:
     kind: Kind
     call: Node
@@ -122,12 +122,14 @@ class Tracer:
             return None
         frame = Frame(graph or build_graph(body), on_box, dict(bound))
         self._open.append(body)
-        may_name_this = on_box and any(loose_this(body))
+        may_name_this = on_box and any(self._stores_box(this) for this in loose_this(body))
         has_holders = on_box and self._has_fields
         for step in frame.graph.steps:
             if step.code and step.code.kind == kinds.DECLARATION:
                 self._bind_locals(step.code, frame)
-            effects = [effect for call in step.calls for effect in self._effects(call, frame)]
+            effects = []
+            for call in step.calls:
+                effects += self._effects(call, frame)
             if step.code and (may_name_this or has_holders):
                 effects += self._through_holders(step, step.code, may_name_this)
             if effects:
@@ -140,16 +142,20 @@ class Tracer:
     def _through_holders(self, step: Step, code: Node, may_name_this: bool) -> Iterator[Effect]:
         """An object that keeps `this` may send from any function, even from its destructor."""
         for this in loose_this(code) if may_name_this else ():
-            user = next(a for a in this.ancestors() if calls.bare(a) is not this)
-            callee = self.box.program.callee(user) if user.kind == kinds.CALL else None
-            is_stored = user.kind in (kinds.INITIALIZER_LIST, kinds.RETURN) or user.operator == "="
-            if is_stored or (callee and callee.is_constructor):
+            if user := self._stores_box(this):
                 yield Effect(Kind.UNKNOWN, user)
         for call in step.calls if self._has_fields else ():
             first = call.children[0] if call.children else call
             operands = [*call.operands, *(first.operands if first.kind == kinds.MEMBER else ())]
             if any(map(self._keeps_box, operands)):
                 yield Effect(Kind.UNKNOWN, call)
+
+    def _stores_box(self, this: Node) -> Node | None:
+        """The expression that keeps this `this`, if one does."""
+        user = next(a for a in this.ancestors() if calls.bare(a) is not this)
+        callee = self.box.program.callee(user) if user.kind == kinds.CALL else None
+        is_stored = user.kind in (kinds.INITIALIZER_LIST, kinds.RETURN) or user.operator == "="
+        return user if is_stored or (callee and callee.is_constructor) else None
 
     def _bind_locals(self, declaration: Node, frame: Frame) -> None:
         for variable in declaration.children:

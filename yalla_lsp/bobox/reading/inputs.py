@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from clang.cindex import Cursor
 
@@ -18,11 +19,11 @@ from yalla_lsp.flow.tree import Node
 from yalla_lsp.rewrite.model import Span
 
 _MAX_ALIASES = 16
+_LISTED_INDEX = re.compile(r"\s*,\s*(0|[1-9]\d*)\s*[,)]")
 _WRAPPERS = (kinds.INITIALIZER_LIST, kinds.IMPLICIT, kinds.NEW, kinds.PACK_EXPANSION)
 
 
-@dataclass(frozen=True)
-class Input:
+class Input(NamedTuple):
     key: int | str | Formula  # its index; where a template decides that, its name if it has one
 
     @property
@@ -30,8 +31,7 @@ class Input:
         return isinstance(self.key, Formula) and self.key.is_pack
 
 
-@dataclass(frozen=True)
-class Naming:
+class Naming(NamedTuple):
     name: str
     expression: str
     declaration: Span | None
@@ -124,10 +124,19 @@ class Inputs:
     def _of_getter(self, getter: Cursor) -> Input:
         key = native.raw(getter).declaration
         if key not in self._by_getter:
-            body = self._box.program.function(getter).body
-            index = _index_in(body) if body else None
+            index = self._listed_index(getter)
+            if index is None and (body := self._box.program.function(getter).body):
+                index = _index_in(body)
             self._by_getter[key] = Input(getter.spelling if index is None else index)
         return self._by_getter[key]
+
+    def _listed_index(self, getter: Cursor) -> int | None:
+        """The number after its name in the list macro, which is quicker to read than its body."""
+        end = name_span(self._box.program, getter).end
+        text = self._box.program.source_of(getter).text
+        found = _LISTED_INDEX.match(text, end)
+        is_listed = text.endswith(api.INPUTS_LIST, 0, text.rfind("(", 0, end))
+        return int(found[1]) if found and is_listed else None
 
     def _of_variable(
         self, variable: values.Variable, use: Node, bound: Mapping[values.Variable, object]

@@ -23,7 +23,7 @@ class Arc(NamedTuple):
     weight: float  # a chance, or else a number of paths: an `int`, which never overflows
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Point:
     arcs: list[Arc] = field(default_factory=list)  # to later points
     is_cut: bool = False
@@ -47,6 +47,7 @@ class Costs(NamedTuple):
 
 
 _FREE: list[tuple[int, float]] = [(0, 1)]
+_NOTHING = Costs(_FREE, 0, 1, 0)
 
 
 class Choice(NamedTuple):
@@ -79,7 +80,7 @@ class Paths:
 
     def arrivals(self, from_start: bool = True, from_cuts: bool = True) -> list[Costs | None]:
         """For each point, the paths that have got that far."""
-        found: list[Costs | None] = [Costs(_FREE, 0, 1, 0) if from_start else None]
+        found: list[Costs | None] = [_NOTHING if from_start else None]
         for index in range(1, len(self._points)):
             found.append(self._arrival(index, found, from_cuts))
         return found
@@ -122,6 +123,8 @@ class Paths:
         around, and leaves its end to the search.
         """
         points, limit = self._points, self._threshold
+        if sum(arc.cost for point in points for arc in point.arcs) <= _LEFT_TO_SEARCH * limit:
+            return []
         ahead = [0.0] * len(points)  # the mean cost up to the next cut
         for index in reversed(range(len(points))):
             for target, cost, weight in points[index].arcs:
@@ -129,7 +132,7 @@ class Paths:
         seeds: list[int] = []
         behind = [0.0] * len(points)  # likewise since the last cut, times the point's chance
         furthest = 0
-        for index, point in enumerate(points if max(ahead) > _LEFT_TO_SEARCH * limit else ()):
+        for index, point in enumerate(points):
             chance = self._restarts[index]
             is_due = behind[index] >= chance * limit > 0 and ahead[index] > _LEFT_TO_SEARCH * limit
             if is_due and furthest <= index and not point.is_cut and may_cut(index):
@@ -179,7 +182,7 @@ class Paths:
         for arc in self._points[index].arcs:
             costs = self._leaving[arc.point]
             is_end = self._points[arc.point].is_cut or not costs
-            parts.append(_extended(costs if costs and not is_end else Costs(_FREE, 0, 1, 0), arc))
+            parts.append(_extended(costs if costs and not is_end else _NOTHING, arc))
         return _combined(parts, self._threshold)
 
     def _spread_forward(self, cut: int) -> set[int]:
@@ -227,7 +230,10 @@ class Paths:
 
 def _extended(costs: Costs, arc: Arc) -> Costs:
     bars, shift, scale, most, is_exact = costs
-    return Costs(bars, shift + arc.cost, scale * arc.weight, most + arc.cost, is_exact)
+    _, cost, weight = arc
+    if not cost and weight == 1:
+        return costs
+    return Costs(bars, shift + cost, scale * weight, most + cost, is_exact)
 
 
 def _combined(parts: list[Costs], threshold: int) -> Costs | None:

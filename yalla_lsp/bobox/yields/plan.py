@@ -10,6 +10,8 @@ from __future__ import annotations
 import heapq
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from itertools import pairwise
+from typing import NamedTuple
 
 from yalla_lsp.bobox.reading.effects import Frame, Kind
 from yalla_lsp.bobox.yields.paths import Arc, Choice, Costs, Paths, Point
@@ -53,8 +55,7 @@ class Pace:
     weight: int  # which `round_cost` includes
 
 
-@dataclass(frozen=True)
-class _Round:
+class _Round(NamedTuple):
     """The paths of one round of a loop."""
 
     through: _Bars
@@ -73,7 +74,7 @@ class _Region:
     sites: set[int] = field(default_factory=set)
 
     def add(self, step: Step, is_cut: bool = False) -> int:
-        self.points.append(Point(is_cut=is_cut))
+        self.points.append(Point([], is_cut))
         self.steps.append(step)
         return len(self.points) - 1
 
@@ -160,6 +161,8 @@ class Planner:
         return Pace(loop, step, every, found.repeats, cost, self._weight(loop))
 
     def _summarize(self, loop: Loop) -> _Round:
+        if (cost := self._cost_of_only_path(loop)) is not None:
+            return _Round([(cost, 1)], [], [(0, 1)], cost, self._costs.rounds(loop))
         points = self._region(loop).points
         paths = Paths(points, self._threshold, self._is_detailed)
         uncut = paths.arrivals(from_cuts=False)
@@ -174,6 +177,17 @@ class Planner:
             repeats = min(repeats, round(1 + through.weight / pausing))  # until a round pauses
         out_of_cut = _bars(resumed[end]) or [(0, 1)]
         return _Round(_bars(through), into_cut, out_of_cut, through.most if through else 0, repeats)
+
+    def _cost_of_only_path(self, loop: Loop) -> int | None:
+        """Most rounds run straight through, and need no histogram."""
+        steps = self._graph.steps_of(loop)
+        for step, following in pairwise(steps):
+            edges = step.edges[:1] if step is loop.head else step.edges
+            if len(edges) != 1 or edges[0].target is not following or following.loop is not loop:
+                return None
+        if not (self._pauses.isdisjoint(steps) and self._splits.isdisjoint(steps[1:])):
+            return None
+        return sum(self.step_costs[step.index] for step in steps[not self._is_detailed :])
 
     def _steps(self, loop: Loop | None) -> Iterator[Step]:
         """Of a region. Each loop in it gives only its head."""
