@@ -419,6 +419,11 @@ TEMPLATES = {
     "struct a : b<int, 2> { void init_impl() {} };": "2 N",
     "template <class T> struct b : basic_box {}; template <class T, int N> struct a : b<T> {"
     "void sync_body() { this->pop_envelope(bobox::input_index_type(N)); } }; template struct a<int, 1>;": "N",
+    "template <int N> struct a : basic_box { static input_index_type in() { return input_index_type(N); }"
+    "void sync_body() { pop_envelope(in()); } }; template struct a<1>;": "N",
+    "int turn; struct a : basic_box { static int in() { return turn; } void sync_body() { READ(in()); } };": "",
+    "template <int M> void take(basic_box* b) { b->pop_envelope(bobox::input_index_type(M)); }"
+    "template <int N> struct a : basic_box { void sync_body() { take<N>(this); } }; template struct a<1>;": "N",
     # Packs
     "template <int... N> struct a : basic_box { void sync_body() { (READ(N), ...); } }; template struct a<1, 2>;": "N...",
     "template <int... N> struct a : basic_box { void sync_body() {"

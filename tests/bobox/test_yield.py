@@ -211,6 +211,17 @@ def test_a_helper_that_cannot_yield_is_reported_without_a_fix(members, before):
     assert yields(box("heavy(); // yalla: ignore bobox-yield", members, before)) == []
 
 
+def test_a_long_lambda_is_reported_without_a_fix():
+    [finding] = yields(box(f"auto heavy = [] {{ {LONG} }}; heavy();"))
+    assert not finding.fix and "make the lambda a" in finding.message
+
+
+def test_a_bound_that_is_a_template_argument():
+    loop = "for (int i = 0; i < N; ++i) work();"
+    text = f"template <int N> struct a : bobox::basic_box {{ void sync_body() {{ {loop} }} }};"
+    assert "yield();" in fixed(box("") + text)
+
+
 NEST = "for (int i = 0; i < 1; ++i) for (int j = 0; j < 1; ++j) { work(); work(); work(); work(); work(); }"
 
 

@@ -45,6 +45,16 @@ def test_a_header_is_read_as_the_source_that_includes_it_does(folder):
         assert done.returncode == 1
 
 
+def test_inlining_gives_a_header_the_flags_of_its_includer(folder):
+    folder.write("math.hpp", "inline int one() { return ONE; }\ninline int f() { return one(); }\n")
+    folder.write("math.cpp", "int namesake;\n")
+    folder.write("main.cpp", '#include "math.hpp"\n')
+    list_sources(folder, math=["-DONE=2"], main=["-DONE=1"])
+    assert "one" in folder.run("yalla", "inline", "math.hpp", "--format", "json").stdout
+    list_sources(folder, math=["-DONE=2"], main=[])
+    assert "'ONE'" in folder.run("yalla", "inline", "math.hpp", check=False).stderr
+
+
 def test_a_header_that_its_includer_leaves_out_is_read_alone(folder):
     folder.write("sink.hpp", TINY_BOBOX + TINY_BOX)
     folder.write("main.cpp", '#if 0\n#include "sink.hpp"\n#endif\n')

@@ -174,9 +174,12 @@ def test_fixes_that_break_the_code_are_taken_back(folder):
     assert "taken back" in done.stderr
 
 
-def test_file_without_a_box_is_not_parsed(folder):
-    folder.write("plain.cpp", "this would not parse")
-    assert check(folder).returncode == 0
+def test_file_without_a_box_is_parsed_only_if_named(folder):
+    folder.write("plain.cpp", '#include "boxes.hpp"')
+    done = check(folder)
+    assert done.returncode == 0 and "Skipped 1 file with no mention of a box" in done.stderr
+    done = check(folder, "plain.cpp")
+    assert done.returncode == 2 and "'boxes.hpp' file not found" in done.stderr
 
 
 def test_stale_generated_files_fail(folder):

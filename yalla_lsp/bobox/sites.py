@@ -43,8 +43,7 @@ class Sites:
         edits, parent = self.before(statement, declaration), statement.parent
         if not edits or not parent or not _is_in_block(statement):
             return edits
-        is_in_switch = any(node.kind in kinds.LABELS for node in (parent, *parent.children))
-        if not (is_in_switch or self._has_labels):
+        if not (self._has_gotos or parent in self._labelled):
             return edits
         braces = self._braces(statement)
         return braces and [*braces, *edits]
@@ -110,8 +109,14 @@ class Sites:
         return bool(_INCLUDE.search(self._text, *self._body.span))
 
     @cached_property
-    def _has_labels(self) -> bool:
-        return any(node.kind == kinds.LABEL for node in self._body.walk())
+    def _labelled(self) -> set[Node | None]:
+        """The labels, and the blocks that have one."""
+        labels = [node for node in self._body.walk() if node.kind in kinds.LABELS]
+        return {*labels, *(label.parent for label in labels)}
+
+    @cached_property
+    def _has_gotos(self) -> bool:
+        return any(node and node.kind == kinds.LABEL for node in self._labelled)
 
     def _is_real_block(self, block: Node) -> bool:
         start, end = block.span

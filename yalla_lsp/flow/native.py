@@ -54,6 +54,8 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {
     "getCursorTLSKind": (ctypes.c_int, RawCursor),
     "getSpecializedCursorTemplate": (RawCursor, RawCursor),
     "Cursor_getNumArguments": (ctypes.c_int, RawCursor),
+    "getNumOverloadedDecls": (ctypes.c_uint, RawCursor),
+    "getOverloadedDecl": (RawCursor, RawCursor, ctypes.c_uint),
     "Cursor_isDynamicCall": (ctypes.c_int, RawCursor),
     "Cursor_hasVarDeclGlobalStorage": (ctypes.c_int, RawCursor),
     "getCursorType": (Type, RawCursor),

@@ -71,6 +71,15 @@ class Program:
             self._callees[call] = self._function(declared) if is_function else None
         return self._callees[call]
 
+    def only_candidate(self, call: Node) -> Function | None:
+        """For a call that depends on a template parameter, if its name has no overloads."""
+        names = call.children[0].referenced if call.children else None
+        if not names or names.kind != kinds.OVERLOADS:
+            return None
+        first = native.function("getOverloadedDecl")(names, 0)
+        is_alone = native.function("getNumOverloadedDecls")(names) == 1
+        return self._function(first) if is_alone and first.kind in kinds.FUNCTIONS else None
+
     def name_of(self, scope: native.RawCursor) -> str:
         """A declaration's qualified name."""
         if scope.kind not in kinds.DECLARATIONS:
@@ -148,12 +157,15 @@ class Function:
         return bool((self.definition or self.cursor).is_function_inlined())
 
     @cached_property
+    def is_lambda(self) -> bool:
+        return self.name == "operator()" and "(lambda" in self.cursor.semantic_parent.spelling
+
+    @cached_property
     def is_constexpr(self) -> bool:
         """As it is declared: from C++17 on, a lambda is so of itself."""
-        is_lambda = self.name == "operator()" and "(lambda" in self.cursor.semantic_parent.spelling
         return (
             self.is_inline
-            and not is_lambda
+            and not self.is_lambda
             and bool(re.search(r"\bconst(expr|eval)\b", self._declaration.partition("(")[0]))
         )
 

@@ -219,6 +219,8 @@ class Tracer:
                 return [Effect(Kind.UNKNOWN, call)]
         if on_box:
             callee = self._dispatch(call, callee, name, len(given))
+        elif not (callee or member):
+            callee = self.box.program.only_candidate(call)
         if callee and not callee.is_in_system_header and callee.body:
             return self._call_function(call, callee, on_box, given, frame)
         return self._unread_call(call, on_box, given, frame)

@@ -10,11 +10,12 @@ from clang.cindex import Cursor
 
 from yalla_lsp.bobox import api
 from yalla_lsp.bobox.reading import calls, values
-from yalla_lsp.bobox.reading.boxes import Box, is_port, name_span
+from yalla_lsp.bobox.reading.boxes import Box, is_bobox, is_port, name_span
 from yalla_lsp.bobox.reading.fields import Fields
 from yalla_lsp.bobox.reading.templates import Formula, formula_of
 from yalla_lsp.flow import kinds, native
 from yalla_lsp.flow.program import Function
+from yalla_lsp.flow.statements import without_empty
 from yalla_lsp.flow.tree import Node
 from yalla_lsp.rewrite.model import Span
 
@@ -119,7 +120,22 @@ class Inputs:
             return self.resolve(given[-1], bound)
         if name == api.TO_ARC and given:
             return self.resolve(given[0], bound)
-        return None if (index := call.constant) is None else Input(index)
+        if (index := call.constant) is not None:
+            return Input(index)
+        return self._of_result(callee) if callee and not given else None
+
+    def _of_result(self, callee: Function) -> Input | None:
+        """Of a function that does nothing but return an index."""
+        if self._depth >= _MAX_ALIASES or callee.is_in_system_header or is_bobox(callee):
+            return None
+        is_fixed = callee.cursor.is_static_method() or callee.raw.kind == kinds.FUNCTION
+        statements = without_empty(callee.body.children) if is_fixed and callee.body else []
+        if [statement.kind for statement in statements] != [kinds.RETURN]:
+            return None
+        self._depth += 1
+        found = next((self.resolve(value, {}) for value in statements[0].operands), None)
+        self._depth -= 1
+        return found
 
     def _of_getter(self, getter: Cursor) -> Input:
         key = native.raw(getter).declaration

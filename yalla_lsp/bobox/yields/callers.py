@@ -8,8 +8,9 @@ from __future__ import annotations
 import bisect
 import functools
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from typing import NamedTuple
 
 from yalla_lsp.bobox import api
 from yalla_lsp.bobox.reading import calls
@@ -23,10 +24,17 @@ from yalla_lsp.bobox.yields.places import Places
 from yalla_lsp.flow import kinds
 from yalla_lsp.flow.graph import Graph, Step
 from yalla_lsp.flow.program import Function, Program
+from yalla_lsp.flow.tree import Node
 from yalla_lsp.project.settings import YieldSettings
-from yalla_lsp.rewrite.model import Finding, Span
+from yalla_lsp.rewrite.model import Finding, Span, encoded
 
 _CALLED_BY_BOBOX = (*api.BODIES, api.INIT, api.PUSH)
+
+
+class _Call(NamedTuple):
+    caller: Places
+    step: Step
+    node: Node
 
 
 class Callers:
@@ -37,7 +45,8 @@ class Callers:
         self._hazards = hazards
         self._settings = settings
         self._costs = cost_model(program, settings)
-        self._mentions = Mentions(program)
+        self._mentions = Mentions(program, self._callee_at)
+        self._calls: dict[Span, dict[tuple[str, int], _Call]] = {}
         self._places: dict[Span, Places] = {}
         self._helpers: dict[Places, Function] = {}
         self._by_graph: dict[Graph, Places] = {}
@@ -120,18 +129,33 @@ class Callers:
 
     def _safe_call(self, name: str, path: str, offset: int) -> list[str] | None:
         """As `_unseen_callers`, for the function around a use, if that is a call that may yield."""
+        found = self._call_at(name, path, offset)
+        if not found or not found.caller.allows_in_call(found.step):
+            return None
+        helper = self._helpers.get(found.caller)
+        return self._unseen_callers(helper) if helper else []
+
+    def _callee_at(self, name: str, path: str, offset: int) -> Function | None:
+        found = self._call_at(name, path, offset)
+        return self._program.callee(found.node) if found else None
+
+    def _call_at(self, name: str, path: str, offset: int) -> _Call | None:
+        """The call of that name which is written there, in a body or a helper."""
         before = bisect.bisect(self._spans, (path, offset))
         if not before or not contains(span := self._spans[before - 1], path, offset):
             return None
-        caller = self._places[span]
+        if span not in self._calls:
+            self._calls[span] = dict(self._calls_in(self._places[span]))
+        return self._calls[span].get((name, offset))
+
+    def _calls_in(self, caller: Places) -> Iterator[tuple[tuple[str, int], _Call]]:
         for step in caller.frame.graph.steps:
             for call in (call for call in step.calls if call.children):
-                if calls.called_name(call, self._program.callee(call)) != name:
-                    continue
-                if offset in range(*call.children[0].written_span) and caller.allows_in_call(step):
-                    helper = self._helpers.get(caller)
-                    return self._unseen_callers(helper) if helper else []
-        return None
+                name = calls.called_name(call, self._program.callee(call))
+                called = call.children[0]
+                # The last, as the object that it is called on may have such a name too.
+                offset = called.source.text.rfind(encoded(name), *called.written_span)
+                yield (name, offset), _Call(caller, step, call)
 
     @functools.cached_property
     def _spans(self) -> list[Span]:

@@ -61,6 +61,8 @@ class Estimates:
             return self._of_call(node)
         if (value := node.constant) is not None:
             return _Size(value, False) if value > 1 else None
+        if node.kind == kinds.NAME and node.referenced.kind == kinds.VALUE_PARAMETER:
+            return self._data  # each instance has its own
         if variable := values.variable_of(node):
             return self._largest(self._origins(variable, node))
         if node.kind == kinds.CONDITIONAL:

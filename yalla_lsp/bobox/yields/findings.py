@@ -87,10 +87,15 @@ class Yields:
     ) -> Iterator[Finding]:
         for call in step.calls:
             callee, cost = self._box.program.callee(call), self._costs.of_call(call)
-            if callee and callee.body and cost > limit and is_private(callee):
+            if not (callee and callee.graph and cost > limit) or self._places.safety.takes_lock(
+                callee.graph
+            ):
+                continue
+            if self._places.allows_in_call(step) if callee.is_lambda else is_private(callee):
+                name = "the lambda" if callee.is_lambda else callee.name
                 message = (
                     f"this call costs {self._shown(cost)} without yielding (threshold "
-                    f"{self._settings.threshold:,}); make {callee.name} a non-const method of the "
+                    f"{self._settings.threshold:,}); make {name} a non-const method of the "
                     "box, so that it can yield, or call it on parts of the work"
                 )
                 note = Note(name_span(self._box.program, callee.cursor), "the work is in here")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from yalla_lsp.bobox.reading.boxes import cursor_at
@@ -26,7 +26,12 @@ class Uses(NamedTuple):
 
 
 class Mentions:
-    def __init__(self, program: Program) -> None:
+    """`callee_at` knows some calls, by name, path and offset. Asking libclang is much slower."""
+
+    def __init__(
+        self, program: Program, callee_at: Callable[[str, str, int], Function | None]
+    ) -> None:
+        self._callee_at = callee_at
         self._program = program
         self._referents: dict[tuple[str, str], dict[str, list[int]]] = {}
         self._code: dict[str, set[int]] = {}
@@ -60,6 +65,9 @@ class Mentions:
         if (source.path, name) not in self._referents:
             found = self._referents[source.path, name] = {}
             for offset in _offsets(source.text, encoded(name)):
+                if callee := self._callee_at(name, source.path, offset):
+                    found.setdefault(callee.qualified_name, []).append(offset)
+                    continue
                 cursor = cursor_at(source, offset)
                 target = cursor and cursor.referenced
                 is_known = target and target.spelling == name

@@ -31,7 +31,7 @@ class Places:
         self._text = self._body.source.text
         self.span = _whole(self._body)
         self.sites = Sites(box, self._body)
-        self._safety = Safety(hazards, box, self._body, frame)
+        self.safety = Safety(hazards, box, self._body, frame)
 
     def at(self, offset: int) -> Fix | None:
         """Before the statement that the cursor is on, or else before whatever follows it."""
@@ -77,7 +77,7 @@ class Places:
         inside = step.statement.span[0] + 1
         steps = (step, *(edge.target for edge in step.edges))
         is_allowed = all(self._allows(each, step.statement, inside) for each in steps)
-        return is_allowed and not self._safety.makes_guard(step)
+        return is_allowed and not self.safety.makes_guard(step)
 
     @cached_property
     def first_steps(self) -> dict[Node, Step]:
@@ -130,7 +130,7 @@ class Places:
         prefixes = map(self.sites.prefix, (inside, *inside.ancestors()))
         # A macro there may stand for an OpenMP pragma.
         is_threaded = any("omp" in prefix or prefix[:1] not in "#" for prefix in prefixes)
-        return not is_threaded and self._safety.allows(step, inside, offset)
+        return not is_threaded and self.safety.allows(step, inside, offset)
 
     def _yields(self, step: Step) -> bool:
         return any(effect.kind is Kind.YIELD for effect in self.frame.effects.get(step, ()))

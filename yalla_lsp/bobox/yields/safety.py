@@ -8,7 +8,7 @@ from yalla_lsp.bobox.reading.boxes import Box
 from yalla_lsp.bobox.reading.effects import Frame
 from yalla_lsp.bobox.yields.hazards import Hazards, Held
 from yalla_lsp.flow import kinds
-from yalla_lsp.flow.graph import Step
+from yalla_lsp.flow.graph import Graph, Step
 from yalla_lsp.flow.lazy import cached_property
 from yalla_lsp.flow.tree import Node
 
@@ -30,6 +30,9 @@ class Safety:
         if any(node.kind == kinds.CATCH for node in (inside, *inside.ancestors())):
             return False
         return not (self._held[step] or any(start < offset < end for start, end in self._closed))
+
+    def takes_lock(self, callee: Graph) -> bool:
+        return bool(self._hazards.touched(callee)[0]) or any(map(self.makes_guard, callee.steps))
 
     def makes_guard(self, step: Step) -> bool:
         return any(self._hazards.is_guard(call.cursor.type) for call in step.calls)

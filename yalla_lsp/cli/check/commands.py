@@ -103,6 +103,8 @@ def _finish(results: Results, done: str) -> int:
         ways = {"--fix": sum(fixable), "--interactive": len(fixable) - sum(fixable)}
         summary += ": " + ", ".join(f"{count} for {flag}" for flag, count in ways.items() if count)
     unchecked = " Code with errors was not checked." if results.errors else ""
+    if results.skipped:
+        unchecked += f" Skipped {_count(results.skipped, 'file')} with no mention of a box."
     print(f"{summary}.{unchecked}", file=sys.stderr)
     return 2 if results.errors else int(bool(findings))
 

@@ -32,6 +32,7 @@ class Results:
     errors: list[Note | str] = field(default_factory=list)
     texts: dict[str, str] = field(default_factory=dict)
     files: int = 0
+    skipped: int = 0  # of those, since they mention no box
 
 
 def run(options: Namespace) -> Results:
@@ -39,6 +40,7 @@ def run(options: Namespace) -> Results:
     selection = Selection(options.build, options.flags)
     selection.add(options.paths or [Path()])
     results = Results(errors=[*selection.problems[:_ERRORS_SHOWN]], files=len(selection.files))
+    results.skipped = 0 if selection.problems else len(selection.unparsed)
     reports = []
     jobs = options.jobs or len(os.sched_getaffinity(0))
     for outcome in _analyze(selection.units, jobs, settings):
@@ -62,7 +64,7 @@ def _analyze(units: list[Unit], jobs: int, named: Settings | None) -> list[Repor
     settings = {
         unit.command: named or load_settings(Path(unit.command.source_path)) for unit in units
     }
-    units = [unit for unit in units if unit.may_hold_box]
+    units = [unit for unit in units if unit.is_parsed]
     workers = [Worker() for _ in range(min(jobs, len(units)))]
     idle: queue.SimpleQueue[Worker] = queue.SimpleQueue()
     for worker in workers:

@@ -21,10 +21,12 @@ class Unit:
     command: CompileCommand
     text: str
     headers: list[str]  # those of the user's that may hold a box
+    is_named: bool
 
     @property
-    def may_hold_box(self) -> bool:
-        return bool(self.headers) or api.may_hold_box(self.text)
+    def is_parsed(self) -> bool:
+        """One that the user named always is: its boxes may be in a header that is not found."""
+        return self.is_named or bool(self.headers) or api.may_hold_box(self.text)
 
 
 class Selection:
@@ -49,14 +51,20 @@ class Selection:
         if not chosen:
             raise YallaError(f"found no C++ file to check in {', '.join(map(str, paths))}")
         self.files = set(chosen)
-        for path in chosen.values():
+        for real, path in chosen.items():
             if path.suffix not in HEADER_SUFFIXES:
-                self._add_unit(path)
+                self._add_unit(path, real in named)
         # A header is best seen as its includers see it. One that has none here gets a unit.
         covered = {header for unit in self.units for header in unit.headers}
         for real, path in chosen.items():
             if path.suffix in HEADER_SUFFIXES and real not in covered:
-                self._add_unit(path)
+                self._add_unit(path, real in named)
+
+    @property
+    def unparsed(self) -> set[str]:
+        parsed = [unit for unit in self.units if unit.is_parsed]
+        sources = {os.path.realpath(unit.command.source_path) for unit in parsed}
+        return self.files - sources - {header for unit in parsed for header in unit.headers}
 
     def _in(self, folder: Path) -> Iterator[str]:
         """A source that the compilation database leaves out is no part of the build."""
@@ -68,9 +76,9 @@ class Selection:
             if not built or not file.endswith(SOURCE_SUFFIXES) or os.path.realpath(file) in built:
                 yield file
 
-    def _add_unit(self, path: Path) -> None:
+    def _add_unit(self, path: Path, is_named: bool) -> None:
         text = read_text(path)
-        if path.suffix in HEADER_SUFFIXES and not api.may_hold_box(text):
+        if path.suffix in HEADER_SUFFIXES and not (is_named or api.may_hold_box(text)):
             return
         try:
             command = command_for(path, self._build, self._flags)
@@ -78,4 +86,4 @@ class Selection:
             self.problems.append(str(error))
             return
         with_boxes = [h for h in included_headers(command) if api.may_hold_box(read_text(h))]
-        self.units.append(Unit(command, text, with_boxes))
+        self.units.append(Unit(command, text, with_boxes, is_named))

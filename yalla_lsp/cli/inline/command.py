@@ -21,6 +21,7 @@ from yalla_lsp.project import database
 from yalla_lsp.project.command import SOURCE_SUFFIXES, CompileCommand
 from yalla_lsp.project.files import read_text
 from yalla_lsp.project.settings import load_settings
+from yalla_lsp.project.sources import command_for
 from yalla_lsp.rewrite.apply import write_changes
 from yalla_lsp.rewrite.model import FileChange
 
@@ -49,7 +50,7 @@ def inline(options: Namespace) -> int:
 def _commands(path: Path, options: Namespace) -> list[CompileCommand]:
     if not path.is_dir():
         path.stat()  # a missing file is the likelier cause, so it is named first
-        return [database.find_command(path, options.build, options.flags)]
+        return [command_for(path, options.build, options.flags)]
     folder = path.resolve()
     listed = database.all_commands(folder, options.build) if options.flags is None else []
     if listed:
@@ -103,7 +104,7 @@ def _inline_call(worker: Worker, options: Namespace) -> None:
     if column > len(lines[line - 1]):
         raise YallaError(f"{path} has no column {column} in line {line}")
     offset = sum(map(len, lines[: line - 1])) + column - 1
-    command = database.find_command(path, options.build, options.flags)
+    command = command_for(path, options.build, options.flags)
     edits = actions.inline_call(worker, command, text, offset)
     changes = [FileChange(path, text, edits)]
     if options.write:
