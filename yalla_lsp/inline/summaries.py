@@ -16,7 +16,6 @@ from yalla_lsp.flow.inlining.model import FRAME_SIZE, FRAME_TIME
 from yalla_lsp.flow.program import Function, Program
 from yalla_lsp.flow.tree import Node, TooDeepError
 from yalla_lsp.inline import declarations, types
-from yalla_lsp.inline.rewriting.expressions import bare
 
 _CALL = (1, 10)
 _INDIRECT_CALL = (3, 15)
@@ -184,8 +183,6 @@ class _Reader:
 
     def _read_call(self, site: CallSite, part: Part) -> None:
         node = site.node
-        if bare(node) is not node:
-            return
         if site.callee:
             width = self._summaries.width(site.callee)
         else:
@@ -195,7 +192,7 @@ class _Reader:
             self._add(0 if site.callee and site.callee.name in _CASTS else 1, site.frequency)
             return
         self._call(site.callee, site.dispatch, node, site.frequency, site.loop_depth, width)
-        user = next((a for a in node.ancestors() if a.kind not in _PASSING and bare(a) is a), node)
+        user = next((a for a in node.ancestors() if a.kind not in _PASSING), node)
         is_temporary = user.kind not in (kinds.VARIABLE, kinds.RETURN, kinds.NEW, kinds.CONSTRUCTOR)
         if is_temporary and site.callee and _makes_object(site.callee):
             self._destroy(node.cursor.type, part)

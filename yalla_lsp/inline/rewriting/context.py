@@ -73,7 +73,7 @@ class Context:
     def is_returned(self) -> bool:
         top = self._path[-1]
         is_all = expressions.without_conversions(top).span == self.call.node.span
-        is_all = is_all or expressions.bare(top) is self.call.node
+        is_all = is_all or top.unwrapped() is self.call.node
         return bool(is_all and top.parent and top.parent.kind == kinds.RETURN)
 
     @property

@@ -124,8 +124,6 @@ class Analysis:
         return NONE if kind in _INERT else _ANYTHING
 
     def _of_call(self, call: Node) -> Effects:
-        if expressions.bare(call) is not call:
-            return NONE
         callee = self._program.callee(call)
         if not callee or dispatch(self._program, call) is not Dispatch.DIRECT:
             return _ANYTHING

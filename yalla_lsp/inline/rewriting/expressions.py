@@ -30,20 +30,6 @@ def object_of(member: Node) -> Node | None:
     return first if first and first.span[0] == member.span[0] else None
 
 
-def bare(node: Node) -> Node:
-    """As `unwrapped`, and without the copies of temporaries that only C++17 stopped writing."""
-    node = node.unwrapped()
-    while node.kind == kinds.CALL and len(node.children) == 1 and _is_elided(node):
-        node = node.children[0].unwrapped()
-    return node
-
-
-def _is_elided(call: Node) -> bool:
-    made, operand = call.cursor.type, call.children[0].cursor.type
-    is_same = types.is_class(made) and types.bare_identity(made) == types.bare_identity(operand)
-    return is_same and call.referenced.kind not in kinds.FUNCTIONS
-
-
 def is_copy(node: Node) -> bool:
     """Whether this copies or moves an object with no text of its own."""
     called = node.cursor.referenced if node.kind == kinds.CALL else None

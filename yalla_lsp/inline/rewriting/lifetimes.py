@@ -47,9 +47,9 @@ def _acts_at_end(node: Node, analysis: Analysis) -> bool:
 
 
 def _parts(value: Node) -> list[Node]:
-    value = expressions.bare(value)
+    value = value.unwrapped()
     if value.kind == kinds.FUNCTIONAL_CAST and value.operands:
-        value = expressions.bare(value.operands[-1])
+        value = value.operands[-1].unwrapped()
     if value.kind != kinds.CALL:
         return value.children if expressions.makes_object(value) else [value]
     # A library's constructor copies the allocator that it takes by default.

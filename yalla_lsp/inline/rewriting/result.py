@@ -149,7 +149,7 @@ def _discarded(value: Node, code: Code) -> Code:
 
 
 def _object(value: Node, code: Code, translation: Translation, context: Context) -> Code:
-    inner, callee = expressions.bare(value), context.call.callee.cursor
+    inner, callee = value.unwrapped(), context.call.callee.cursor
     # Where `return` itself copies or moves, the compiler may elide that, and only there.
     if inner.kind == kinds.CALL and expressions.without_conversions(inner) is not inner:
         raise NotInlinableError("the return statement copies or converts an object")

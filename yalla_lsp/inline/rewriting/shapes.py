@@ -164,9 +164,9 @@ def _is_transparent(node: Node) -> bool:
     if node.kind == kinds.NAME:  # a template's parameter holds its value
         return node.operands[0].written_span == node.written_span
     if node.kind == kinds.FUNCTIONAL_CAST:  # `T{a, b}` means what `{a, b}` does as a T
-        inner = expressions.bare(node.operands[0])
+        inner = node.operands[0].unwrapped()
         return inner.kind in _CONSTRUCTIONS and expressions.makes_object(inner)
-    return expressions.bare(node) is not node
+    return node.unwrapped() is not node
 
 
 def _is_constant(node: Node) -> bool:

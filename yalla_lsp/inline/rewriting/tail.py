@@ -27,7 +27,7 @@ def tail_statement(context: Context) -> Node | None:
     if context.is_whole_statement:
         is_settled = all(c.start < top.span[0] for c in context.variance.doubtful_code(call.caller))
         return top if is_void and is_settled and _is_followed_by_return(top) else None
-    return top.parent if context.is_returned and expressions.bare(top) is call.node else None
+    return top.parent if context.is_returned and top.unwrapped() is call.node else None
 
 
 def ends_function(statement: Node) -> bool:
@@ -59,5 +59,5 @@ def _returns_alike(context: Context) -> bool:
         return False
     # Whether a returned variable is copied, moved or neither depends on the function around it.
     returned = (node for node in call.body.walk() if node.kind == kinds.RETURN)
-    copies = any(expressions.is_copy(expressions.bare(v)) for r in returned for v in r.operands)
+    copies = any(expressions.is_copy(v.unwrapped()) for r in returned for v in r.operands)
     return not copies or types.is_silent(result)
