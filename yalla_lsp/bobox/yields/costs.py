@@ -68,8 +68,12 @@ class BoxCosts(DetailedCosts):
     def _may_vectorise(self, loop: Loop) -> bool:
         if loop not in self._vectorisable:
             body = loop.parts.body
+            # Not a yield, or adding one would change the costs that it was planned for.
+            made = (
+                c for c in body.calls() if calls.called_name(c, self.program.callee(c)) != api.YIELD
+            )
             self._vectorisable[loop] = (
-                sum(map(self.of_call, body.calls())) < self._long_round
+                sum(map(self.of_call, made)) < self._long_round
                 and not any(node.kind in kinds.LOOPS for node in body.walk())
                 and not any(recurrences(loop, self.program))
             )
