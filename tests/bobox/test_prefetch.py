@@ -300,6 +300,8 @@ CLASSES = {
     f"#define BOX(n) struct n : basic_box {{ INPUTS {BODY} }}\nBOX(a);": "",
     f"#define INIT void init_impl() override {{}}\nstruct a : basic_box {{ INPUTS INIT {BODY} }};": "",
     f"struct a : basic_box {{ INPUTS {BODY}\n#if 0\nvoid init_impl() {{}}\n#endif\n}};": "",
+    "#define SHIFTED(name, n) BOBOX_BOX_INPUTS_LIST(name, n + 1)\n"
+    "struct a : basic_box { SHIFTED(left, 0); void sync_body() { pop_envelope(input_index_type(1)); } };": "left",
     # Bases
     f"struct b : basic_box {{ INPUTS }}; struct a : b {{ {BODY} }};": "left",
     f"struct b : basic_box {{ INPUTS void init_impl() {{ prefetch(left); }} }}; struct a : b {{ {BODY} }};": "",
@@ -417,6 +419,11 @@ TEMPLATES = {
     "struct a : b<int, 2> { void init_impl() {} };": "2 N",
     "template <class T> struct b : basic_box {}; template <class T, int N> struct a : b<T> {"
     "void sync_body() { this->pop_envelope(bobox::input_index_type(N)); } }; template struct a<int, 1>;": "N",
+    "template <int N> struct a : basic_box { static input_index_type in() { return input_index_type(N); }"
+    "void sync_body() { pop_envelope(in()); } }; template struct a<1>;": "N",
+    "int turn; struct a : basic_box { static int in() { return turn; } void sync_body() { READ(in()); } };": "",
+    "template <int M> void take(basic_box* b) { b->pop_envelope(bobox::input_index_type(M)); }"
+    "template <int N> struct a : basic_box { void sync_body() { take<N>(this); } }; template struct a<1>;": "N",
     # Packs
     "template <int... N> struct a : basic_box { void sync_body() { (READ(N), ...); } }; template struct a<1, 2>;": "N...",
     "template <int... N> struct a : basic_box { void sync_body() {"

@@ -2,27 +2,29 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from clang.cindex import Cursor
 
 from yalla_lsp.bobox import api
 from yalla_lsp.bobox.reading import calls, values
-from yalla_lsp.bobox.reading.boxes import Box, is_port, name_span
+from yalla_lsp.bobox.reading.boxes import Box, is_bobox, is_port, name_span
 from yalla_lsp.bobox.reading.fields import Fields
 from yalla_lsp.bobox.reading.templates import Formula, formula_of
 from yalla_lsp.flow import kinds, native
 from yalla_lsp.flow.program import Function
+from yalla_lsp.flow.statements import without_empty
 from yalla_lsp.flow.tree import Node
 from yalla_lsp.rewrite.model import Span
 
 _MAX_ALIASES = 16
+_LISTED_INDEX = re.compile(r"\s*,\s*(0|[1-9]\d*)\s*[,)]")
 _WRAPPERS = (kinds.INITIALIZER_LIST, kinds.IMPLICIT, kinds.NEW, kinds.PACK_EXPANSION)
 
 
-@dataclass(frozen=True)
-class Input:
+class Input(NamedTuple):
     key: int | str | Formula  # its index; where a template decides that, its name if it has one
 
     @property
@@ -30,8 +32,7 @@ class Input:
         return isinstance(self.key, Formula) and self.key.is_pack
 
 
-@dataclass(frozen=True)
-class Naming:
+class Naming(NamedTuple):
     name: str
     expression: str
     declaration: Span | None
@@ -119,15 +120,39 @@ class Inputs:
             return self.resolve(given[-1], bound)
         if name == api.TO_ARC and given:
             return self.resolve(given[0], bound)
-        return None if (index := call.constant) is None else Input(index)
+        if (index := call.constant) is not None:
+            return Input(index)
+        return self._of_result(callee) if callee and not given else None
+
+    def _of_result(self, callee: Function) -> Input | None:
+        """Of a function that does nothing but return an index."""
+        if self._depth >= _MAX_ALIASES or callee.is_in_system_header or is_bobox(callee):
+            return None
+        is_fixed = callee.cursor.is_static_method() or callee.raw.kind == kinds.FUNCTION
+        statements = without_empty(callee.body.children) if is_fixed and callee.body else []
+        if [statement.kind for statement in statements] != [kinds.RETURN]:
+            return None
+        self._depth += 1
+        found = next((self.resolve(value, {}) for value in statements[0].operands), None)
+        self._depth -= 1
+        return found
 
     def _of_getter(self, getter: Cursor) -> Input:
         key = native.raw(getter).declaration
         if key not in self._by_getter:
-            body = self._box.program.function(getter).body
-            index = _index_in(body) if body else None
+            index = self._listed_index(getter)
+            if index is None and (body := self._box.program.function(getter).body):
+                index = _index_in(body)
             self._by_getter[key] = Input(getter.spelling if index is None else index)
         return self._by_getter[key]
+
+    def _listed_index(self, getter: Cursor) -> int | None:
+        """The number after its name in the list macro, which is quicker to read than its body."""
+        end = name_span(self._box.program, getter).end
+        text = self._box.program.source_of(getter).text
+        found = _LISTED_INDEX.match(text, end)
+        is_listed = text.endswith(api.INPUTS_LIST, 0, text.rfind("(", 0, end))
+        return int(found[1]) if found and is_listed else None
 
     def _of_variable(
         self, variable: values.Variable, use: Node, bound: Mapping[values.Variable, object]
