@@ -6,13 +6,16 @@ export PATH := $(BIN):$(PATH)
 EXTENSION := editors/vscode
 NPM := npm --prefix $(EXTENSION)
 
-.PHONY: demo test lint lint-extension vsix benchmark benchmark-server
+.PHONY: demo test test-quick lint lint-extension vsix benchmark benchmark-server
 
 demo: $(VENV)/installed $(VENV)/eigen
 	examples/eigen/demo.sh $(VENV)/eigen/cmeel.prefix/include/eigen3
 
 test: lint $(if $(CI)$(shell command -v npm),lint-extension)
 	$(BIN)/pytest --numprocesses auto --dist loadfile
+
+test-quick: $(VENV)/installed
+	$(BIN)/pytest -m quick
 
 lint: $(VENV)/installed
 	$(BIN)/ruff check .

@@ -3,9 +3,10 @@
 import fcntl
 import json
 import os
+import re
 import shutil
 import subprocess
-import time
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,6 +15,11 @@ import pytest
 COMPILERS = ["g++", "clang++-19"]
 FIXTURES = Path(__file__).with_name("fixtures")
 REPOSITORY = Path(__file__).parent.parent
+
+# How the launcher's account of each route starts.
+STORED, PATCH, WHOLE_FILE = "substituted: stored", "substituted: patch", "substituted: whole file"
+REAL_HEADERS, PLAIN = "precompiled header", "plain compile"
+NO_FUNCTION = f"{PATCH}, 0 function"
 
 
 def require(name):
@@ -41,6 +47,8 @@ class Project:
         self.root, self.compiler, self.flags = root, compiler, list(flags)
         self.source = "main.cpp"
         self.link_flags = []
+        self.runner = []  # an emulator, for a program that is built for another machine
+        self.environment = {}
         self.route = ""  # what the launcher said of its last compile
         self._lock = None
 
@@ -71,7 +79,7 @@ class Project:
         done = subprocess.run(
             arguments,
             cwd=self.root,
-            env={**os.environ, **environment},
+            env={**os.environ, **self.environment, **environment},
             capture_output=True,
             text=True,
             errors="replace",
@@ -93,9 +101,10 @@ class Project:
         named = [word for header in headers for word in ("--header", header)]
         return self.run("yalla", "substitute", self.source, *named, *options).stdout
 
-    def launch(self, *extra):
-        self._hold_lock()
-        done = self.run("yalla-cc", *self.compile_command(), *extra, check=False, YALLA_VERBOSE="1")
+    def launch(self, *extra, **environment):
+        self.hold_lock()
+        command = ["yalla-cc", *self.compile_command(), *extra]
+        done = self.run(*command, check=False, YALLA_VERBOSE="1", **environment)
         lines = done.stderr.splitlines(keepends=True)
         self.route = "".join(line for line in lines if line.startswith("yalla-cc: "))[10:]
         done.stderr = "".join(line for line in lines if not line.startswith("yalla-cc: "))
@@ -105,8 +114,22 @@ class Project:
         return self._behaviour(self.run(*self.compile_command(), check=False), others)
 
     def launched(self, *others):
-        (self.root / "main.o").unlink(missing_ok=True)
-        return self._behaviour(self.launch(), others)
+        """That of the launcher's own object, which is left in main.o. It is verified first."""
+        self._verified()
+        return self._unverified(others)
+
+    def check(self, route, *others):
+        """The launcher must take `route`, and give what the plain compiler does. Returns that.
+
+        Where builds differ, `route` is a dict by words of the command, with "" for the rest.
+        """
+        plain = self._behaviour(self._verified(), others)
+        assert self._unverified(others) == plain
+        if isinstance(route, dict):
+            words = {self.compiler, *self.flags}
+            route = route[max((key for key in route if words.issuperset(key.split())), key=len)]
+        assert self.route.startswith(route), f"the route was {self.route}"
+        return plain
 
     def link(self, *inputs, check=True):
         arguments = [self.compiler, *self.flags, "main.o", *inputs, *self.link_flags]
@@ -115,23 +138,33 @@ class Project:
     def settle(self):
         """Let the background worker do what the launcher has asked of it."""
         self._unlock()
-        self.run("yalla-cc", *self.compile_command())
-        deadline = time.monotonic() + 240
-        while list(self.root.glob(".yalla/*/request")):
-            assert time.monotonic() < deadline, "the background worker did not finish"
-            time.sleep(0.05)
+        self.launch()
+        self._unlock()
+        # In the foreground: at its own priority it would never finish on a busy machine.
+        self.run(sys.executable, "-m", "yalla_lsp.substitute.worker", self.root / ".yalla")
+
+    def _verified(self):
+        """A compile that compares the two objects, and delivers the plain one."""
+        (self.root / "main.o").unlink(missing_ok=True)
+        done = self.launch(YALLA_VERIFY="1")
+        assert "DIFFERENCE" not in self.route, self.route
+        assert not re.search(r"plain compile: \w+Error\(", self.route), self.route
+        return done
+
+    def _unverified(self, others):
+        (self.root / "main.o").unlink(missing_ok=True)
+        return self._behaviour(self.launch(), others)
 
     def _behaviour(self, compiled, others):
-        lines = compiled.stderr.splitlines()
-        diagnostics = [line for line in lines if " warning: " in line or " error: " in line]
+        diagnostics = compiled.stderr.splitlines()
         if compiled.returncode:
             return Behaviour(False, diagnostics)
         if self.link(*others, check=False).returncode:
             return Behaviour(True, diagnostics)
-        ran = self.run("./program", check=False)
-        return Behaviour(True, sorted(diagnostics), True, ran.stdout + ran.stderr, ran.returncode)
+        ran = self.run(*self.runner, "./program", check=False)
+        return Behaviour(True, diagnostics, True, ran.stdout + ran.stderr, ran.returncode)
 
-    def _hold_lock(self):
+    def hold_lock(self):
         if not self._lock:
             (self.root / ".yalla").mkdir(exist_ok=True)
             self._lock = (self.root / ".yalla/worker.lock").open("wb")

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from tests.harness import FIXTURES, require
-from tests.test_launcher import substitute
+from tests.substitute.test_launcher import substitute
 
 
 def test_cmake_project(project):
@@ -30,7 +30,7 @@ def test_cmake_project(project):
     project.edit("100", "200", "src/digits.cpp")
     project.edit("%s: ", "%s> ", "src/main.cpp")
     log = project.run("ninja", "-C", "build", YALLA_VERBOSE="1").stdout
-    assert log.count("yalla-cc: substituted: 1 function") == 3, log
+    assert log.count("yalla-cc: substituted: patch, 1 function") == 3, log
     assert project.run("build/program").stdout == "team> new words, 200, 1\n"
     assert "no work to do" in project.run("ninja", "-C", "build").stdout
 

@@ -9,6 +9,8 @@ from tests.harness import REPOSITORY
 from yalla_lsp.errors import YallaError
 from yalla_lsp.project.settings import Settings, load_settings, read_settings
 
+pytestmark = pytest.mark.quick
+
 
 def config(folder):
     return subprocess.run(["yalla", "config"], cwd=folder, capture_output=True, text=True)

@@ -2,10 +2,13 @@
 
 from fractions import Fraction
 
+import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from yalla_lsp.bobox.yields.paths import Arc, Paths, Point
+
+pytestmark = pytest.mark.quick
 
 
 @st.composite

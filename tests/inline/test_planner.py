@@ -18,6 +18,8 @@ from yalla_lsp.flow.inlining.model import (
 from yalla_lsp.flow.inlining.planner import plan
 from yalla_lsp.flow.inlining.unit import Unit
 
+pytestmark = pytest.mark.quick
+
 LOOP = 8.0909
 both = pytest.mark.parametrize("algorithm", Algorithm)
 

@@ -10,8 +10,8 @@ import time
 import pytest
 
 from tests.harness import Project
-from tests.test_launcher import substitute
-from yalla_lsp.substitute import cache, queue
+from tests.substitute.test_launcher import substitute
+from yalla_lsp.substitute.store import cache, queue
 
 
 @pytest.fixture
@@ -108,7 +108,9 @@ def test_cache_drops_what_was_used_longest_ago(edited):
     (old,) = cache.entries(str(edited.root / ".yalla"))
     edited.flags.append("-DLOUD")
     edited.substitute("lib.hpp")
-    cache.trim(str(edited.root / ".yalla"), limit=cache.size(old) * 3 // 2)
+    megabytes = cache.size(old) * 3 // 2 >> 20
+    edited.write(".yalla.toml", f"[substitute]\nmax_cache_megabytes = {megabytes}\n")
+    cache.trim(str(edited.root / ".yalla"))
     assert not old.exists()
     edited.launched()
     assert edited.route.startswith("substituted")

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.harness import FIXTURES, REPOSITORY, require
+from tests.harness import FIXTURES, PATCH, REPOSITORY, require
 
 CHAT = "/usr/share/doc/libboost1.81-doc/examples/libs/asio/example/cpp11/chat"
 
@@ -26,14 +26,13 @@ def connect(port):
 def test_chat_server_relays_a_message(project):
     project.copy(require(CHAT))
     project.source = "chat_server.cpp"
-    project.substitute("boost/asio.hpp")
     project.edit("endpoint(tcp::v4(), ", "endpoint(boost::asio::ip::address_v4::loopback(), ")
-    project.settle()
+    project.substitute("boost/asio.hpp")
     project.edit(
         "room_.deliver(read_msg_);", "read_msg_.body()[0] = 'J'; room_.deliver(read_msg_);"
     )
     project.launch()
-    assert project.route.startswith("substituted")
+    assert project.route.startswith(PATCH)
     project.link("-pthread")
 
     with socket.create_server(("127.0.0.1", 0)) as free:
@@ -63,9 +62,7 @@ def test_kokkos_kernel_with_a_real_driver(project, in_source):
     else:
         project.substitute("Kokkos_Core.hpp")
         project.edit("* x(column)", "* x(column) + y(row)")
-        expected = project.plain(*others)
-        assert project.launched(*others) == expected
-        assert project.route.startswith("substituted")
+        expected = project.check(PATCH, *others)
     assert int(expected.output) > 0
 
 
@@ -75,13 +72,8 @@ def test_rapidjson_handler_that_the_library_calls(project):
     contents = example.read_bytes()
     project.write("main.cpp", gzip.decompress(contents) if example.suffix == ".gz" else contents)
     project.substitute("rapidjson/reader.h")
-    project.edit('"Null()"', '"Nothing()"')
-    project.settle()
-    project.edit('"Nothing()"', '"Nil()"')
-    behaviour = project.launched()
-    assert project.route.startswith("substituted")
-    assert "Nil()" in behaviour.output
-    assert behaviour == project.plain()
+    project.edit('"Null()"', '"Nil()"')
+    assert "Nil()" in project.check(PATCH).output
 
 
 def test_demo(gcc_project):
@@ -106,7 +98,4 @@ def test_application_code(project, name):
     project.flags = ["-std=c++17", "-O0", "-DSPDLOG_COMPILED_LIB", "-DSPDLOG_FMT_EXTERNAL"]
     assert "main.cpp: substituted: " in project.substitute(header)
     project.write("main.cpp", project.read("main.cpp").replace("before", "after!"))
-    behaviour = project.launched()
-    assert project.route.startswith("substituted")
-    assert "after!" in behaviour.output
-    assert behaviour == project.plain()
+    assert "after!" in project.check(PATCH).output

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import pytest
 
-from tests.harness import Project, require
+from tests.harness import PATCH, REAL_HEADERS, Project, require
 
 LIBRARY = """\
 extern "C" int printf(const char*, ...);
@@ -18,9 +18,21 @@ static inline void on_exit_() {}
 enum { UNNAMED };
 extern int verbose;
 struct Box { int size() const { return 1; } void reserve(int) {} };
+template <class T> struct Span { T* first; T* after(int n) { return first + n; } T at(); };
+template <class T> struct Wrapped { Wrapped(T) {} };
+template <class T> int rank(...) { return 0; }
+template <class T> int rank(Wrapped<T>) { return 1; }
+template <class F> int apply(F f) { printf("apply "); return f(); }
+struct Meter { virtual void reset(); virtual int read() const; };
+#define SIZE size()
+#define AT_EXIT(f) static void (*const f##_hook)() __attribute__((used, section(".fini_array"))) = f
 #define HAS(object, call) [](auto& x) { return requires { x.call; }; }(object)
 """
 TWO_TYPES = "namespace { struct A {}; struct B {}; }\n"
+SHARED_TEMPLATE = """\
+extern "C" int printf(const char*, ...);
+template <class T> __attribute__((noinline)) int label(T v) { return printf("old %d", v); }
+"""
 SHOW_SIDES = """\
 namespace {
 struct Shape { virtual int sides() const = 0; };
@@ -33,14 +45,16 @@ void show(const void* shape) {
 
 
 class Pitfall(NamedTuple):
-    """`main` is the body of that function, in which `old` becomes `new`."""
+    """`main` is the body of that function. The first `old` in the file becomes `new`."""
 
     build: str
     above: str
     main: str
     old: str = "old"
     new: str = "new"
-    is_fast: bool = False
+    route: str = PATCH
+    other: str = ""  # a second source, which gets the same edit
+    builds: bool = True
 
 
 PITFALLS = {
@@ -68,13 +82,11 @@ PITFALLS = {
         "g++ -O2 -g",
         '__attribute__((noinline)) void keep() { slot = on_exit_; printf("%p", (void*)0); }',
         'keep(); printf("old %d", slot == on_exit_);',
-        is_fast=True,
     ),
     "address of a template over an internal type": Pitfall(
         "clang++-19",
         f"{TWO_TYPES}template <class> void tag() {{}}\nvoid keep() {{ slot = tag<A>; }}",
         'keep(); printf("old %d", slot == tag<A>);',
-        is_fast=True,
     ),
     "statics of lambdas that are numbered by use": Pitfall(
         "clang++-19",
@@ -104,7 +116,6 @@ PITFALLS = {
         "return through();",
         "return through()",
         "return 0",
-        is_fast=True,
     ),
     "undefined hidden symbol": Pitfall(
         "g++",
@@ -119,9 +130,17 @@ PITFALLS = {
         "int a; int b; return 0;",
         "int a; int b; return 0",
         "return count < 1u",
+        REAL_HEADERS,
+        builds=False,
     ),
     "shadow of a pruned name": Pitfall(
-        "g++ -Wshadow -Werror", "", "return 0;", "return 0", "int verbose = 0; return verbose"
+        "g++ -Wshadow -Werror",
+        "",
+        "return 0;",
+        "return 0",
+        "int verbose = 0; return verbose",
+        REAL_HEADERS,
+        builds=False,
     ),
     "static function hidden by a local": Pitfall(
         "g++ -Wall -Werror",
@@ -129,6 +148,8 @@ PITFALLS = {
         "return helper();",
         "return helper()",
         "int helper = 0; return helper",
+        REAL_HEADERS,
+        builds=False,
     ),
     "only a recursive call is left": Pitfall(
         "clang++-19 -Wall -Werror",
@@ -136,6 +157,8 @@ PITFALLS = {
         "return down(3);",
         "down(3)",
         "0",
+        REAL_HEADERS,
+        builds=False,
     ),
     "library's warning loses its cause": Pitfall(
         "g++ -Wall", "", "return less(1, 2) + less(1, 2u);", "2u", "2"
@@ -147,7 +170,6 @@ PITFALLS = {
         "return 0;",
         "return 0",
         "return nine + sizeof tag",
-        is_fast=True,
     ),
     "method of an internal class": Pitfall(
         "clang++-19",
@@ -155,7 +177,102 @@ PITFALLS = {
         "A* a = new A; return a->get();",
         "10",
         "20",
-        is_fast=True,
+    ),
+    "template that a second source defines too": Pitfall(
+        "g++ -O2",
+        f"{SHARED_TEMPLATE}int elsewhere();",
+        "return label(1) + elsewhere();",
+        other=f"{SHARED_TEMPLATE}int elsewhere() {{ return label(2); }}",
+    ),
+    "lambda in a constrained template": Pitfall(
+        "clang++-19 -std=c++20 -O2",
+        "template <class T> concept Small = sizeof(T) < 8;\n"
+        "template <Small T> int scaled(T v) { return apply([v] { return v * 10; }); }",
+        "return scaled(2);",
+        "* 10",
+        "* 11",
+    ),
+    "devirtualized call, with the table in another file": Pitfall(
+        "g++ -O2",
+        "int Meter::read() const { return 10; }\nstatic int peek(Meter& m) { return m.read(); }",
+        "Meter meter; return peek(meter);",
+        "10",
+        "20",
+        other='#include "lib.hpp"\nvoid Meter::reset() {}',
+    ),
+    "class template that an argument makes invalid": Pitfall(
+        "g++",
+        "",
+        "Span<int> s{}; return !s.first;",
+        "<int>",
+        "<int[2]>",
+        REAL_HEADERS,
+        builds=False,
+    ),
+    "first use of a static with a run-time initializer": Pitfall(
+        "clang++-19", "int seed = 4;\nstatic int grown = seed + 3;", "return 0;", "n 0", "n grown"
+    ),
+    "callee of a flattened function": Pitfall(
+        "clang++-19",
+        "int leaf() { return 10; }\n__attribute__((flatten)) int trunk() { return leaf(); }",
+        "return trunk();",
+        "10",
+        "20",
+    ),
+    "call through a local alias": Pitfall(
+        "g++ -fPIC -fno-semantic-interposition",
+        "int id() { return 10; }",
+        "return id();",
+        "10",
+        "20",
+    ),
+    "exit hook added in a body": Pitfall(
+        "g++ -O2", 'void bye() { printf("bye"); }', "return 0;", "return", "AT_EXIT(bye); return"
+    ),
+    "exit hook removed from a body": Pitfall(
+        "clang++-19", 'void bye() { printf("bye"); }', "AT_EXIT(bye);", "AT_EXIT(bye);", ""
+    ),
+    "jump table with a cold case": Pitfall(
+        "g++ -O2",
+        "void step(int op) {\n  switch (op) {\n"
+        + "".join(f'    case {n}: printf("{n}%d", op + count * {n}); break;\n' for n in range(2, 8))
+        + '    case 1: throw "old";\n  }\n}',
+        'try { step(count + 1); } catch (const char* why) { printf("%s", why); }',
+    ),
+    "overload that only explicit arguments select": Pitfall(
+        "g++", "", "return rank<long>(nullptr);", "nullptr", "5"
+    ),
+    "requirement that a macro spells": Pitfall(
+        "g++ -std=c++20",
+        "",
+        "return [](auto b) { return false; }(Box());",
+        "false",
+        "requires { b.SIZE; }",
+    ),
+    "destructors of static arrays, which are numbered": Pitfall(
+        "g++",
+        'struct Loud { int n; ~Loud() { printf("%d ", n); } };\n'
+        "void early() { static Loud pair[] = {{1}, {2}}; }",
+        'early(); static Loud trio[] = {{3}, {4}, {5}}; printf("old ");',
+    ),
+    "temporary that a local static keeps alive": Pitfall(
+        "g++",
+        "struct View { const int& item; };",
+        "static const View views[] = {{10}, {11}}; return views[count].item;",
+        "10",
+        "20",
+    ),
+    "last use of a function hidden by the preprocessor": Pitfall(
+        "g++ -Wall -Werror",
+        "#define TRACE(x)\nstatic int depth() { return 0; }",
+        "depth();",
+        "  depth();",
+        "  TRACE(depth());",
+        REAL_HEADERS,
+        builds=False,
+    ),
+    "cause of a library's warning commented out": Pitfall(
+        "g++ -Wall", "", "less(1u, 2);", "  less", "//less"
     ),
 }
 
@@ -170,8 +287,11 @@ def test_pitfall(tmp_path, name):
         project.write("main.cpp", f'#include "lib.hpp"\n{pitfall.above}\n{main}')
         project.substitute("lib.hpp")
         project.edit(pitfall.old, pitfall.new)
-        assert project.launched() == project.plain()
-        assert project.route.startswith("substituted") or not pitfall.is_fast
+        others = ["other.cpp"] if pitfall.other else []
+        if pitfall.other:
+            project.write("other.cpp", pitfall.other.replace(pitfall.old, pitfall.new))
+        behaviour = project.check(pitfall.route, *others)
+        assert behaviour.linked == pitfall.builds
 
 
 def test_address_sanitizer_still_guards_a_local_static(gcc_project):

@@ -4,6 +4,8 @@ import os
 import subprocess
 import sys
 
+import pytest
+
 from yalla_lsp.substitute.store import history, journal
 
 WRITER = """
@@ -15,6 +17,7 @@ for number in range(400):
 """
 
 
+@pytest.mark.quick
 def test_odd_text_survives_and_a_torn_record_spoils_no_other(tmp_path):
     cache, source = str(tmp_path / ".yalla"), os.fsdecode(b"/a\tb\n%09\xe9.cpp")
     journal.record_background(cache, 3)
@@ -29,6 +32,7 @@ def test_odd_text_survives_and_a_torn_record_spoils_no_other(tmp_path):
     assert [record.route for record in read.latest(source)] == ["plain"]
 
 
+@pytest.mark.quick
 def test_parallel_writers_lose_nothing_recent_and_no_time_before(tmp_path):
     cache = str(tmp_path / ".yalla")
     writers = [subprocess.Popen([sys.executable, "-c", WRITER, cache, name]) for name in "abcd"]
@@ -41,6 +45,7 @@ def test_parallel_writers_lose_nothing_recent_and_no_time_before(tmp_path):
         assert [record.seconds for record in patches] == [399 - n for n in range(len(patches))]
 
 
+@pytest.mark.quick
 def test_a_link_in_the_cache_leads_no_write_elsewhere(tmp_path):
     (tmp_path / ".yalla/journal").mkdir(parents=True)
     (victim := tmp_path / "victim").write_text("mine")

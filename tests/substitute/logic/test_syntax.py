@@ -11,6 +11,8 @@ from yalla_lsp.syntax.directives import includes, preamble_end
 from yalla_lsp.syntax.kinds import Kind
 from yalla_lsp.syntax.lexer import UnbalancedError, group_end
 
+pytestmark = pytest.mark.quick
+
 DECLARATIONS = [
     ("int f(int a = g(1)) { return '}'; }", Kind.FUNCTION, "f"),
     ("A::A() : b{1}, c(2), d<int>{3} {}", Kind.FUNCTION, "A"),
@@ -92,3 +94,37 @@ def test_restoring_undoes_substituting(tmp_path_factory, include, comment, rest,
 def test_overlapping_edits_are_refused():
     with pytest.raises(YallaError, match="overlap"):
         apply_edits("abcdef", [Edit(0, 3, "x"), Edit(2, 4, "y")])
+
+
+def outline(text, found):
+    return [(d.kind, text[d.start : d.end]) for d in found]
+
+
+PLAIN_DECLARATIONS = [text for text, kind, _ in DECLARATIONS if kind != Kind.NAMESPACE]
+OPENINGS = ["namespace a {", "namespace {", "inline namespace v1 {", 'extern "C" {']
+
+
+@given(st.lists(st.tuples(st.sampled_from([*PLAIN_DECLARATIONS, *OPENINGS, "}"]), GAPS)))
+def test_flat_scan_takes_openings_and_closings_that_do_not_pair_up(parts):
+    text = "".join(piece + gap for piece, gap in parts)
+    kinds = {text: kind for text, kind, _ in DECLARATIONS} | {"}": Kind.CLOSING}
+    expected = [(kinds.get(piece, Kind.NAMESPACE), piece) for piece, _ in parts]
+    assert outline(text, scan_flat(text, set())) == expected
+
+
+def test_flat_scan_keeps_a_classs_members():
+    (_, found, _) = scan_flat("namespace n { struct S { int a; void f() {} }; }", set())
+    assert [member.names for member in found.members] == [("a",), ("f",)]
+
+
+def test_flat_scan_remembers_templates_for_the_next_stretch():
+    templates = set()
+    scan_flat("template <int, int> int sum = 0;", templates)
+    assert "sum" in templates
+    assert scan_flat("int a = sum<1, b>, c;", templates)[0].names == ("a", "c")
+
+
+@pytest.mark.parametrize("text", ["int f() {", "struct S { int a;", "int a", "template <class T>"])
+def test_flat_scan_refuses_text_that_ends_inside_a_declaration(text):
+    with pytest.raises(UnbalancedError):
+        scan_flat(text, set())

@@ -5,6 +5,8 @@ import shutil
 
 import pytest
 
+from tests.harness import PATCH, PLAIN, REAL_HEADERS, STORED
+
 LIBRARY = """\
 #pragma once
 #include <cstdio>
@@ -34,48 +36,47 @@ def small(project):
 
 
 CHANGES = {
-    "library upgrade": lambda p: p.edit('"v%d "', '"w%d "', "second/lib.hpp"),
-    "flag": lambda p: p.flags.append("-DLOUD"),
-    "header that hides another": lambda p: p.write("first/lib.hpp", LIBRARY.replace("v%d", "x%d")),
-    "header that is tested for": lambda p: p.write("second/loud.h", ""),
-    "new symbol": lambda p: p.edit("show(LEVEL);", "other();"),
+    "library upgrade": (lambda p: p.edit('"v%d "', '"w%d "', "second/lib.hpp"), PATCH),
+    "flag": (lambda p: p.flags.append("-DLOUD"), PLAIN),
+    "header that hides another": (
+        lambda p: p.write("first/lib.hpp", LIBRARY.replace("v%d", "x%d")),
+        PLAIN,
+    ),
+    "header that is tested for": (lambda p: p.write("second/loud.h", ""), PLAIN),
 }
 
 
 @pytest.mark.parametrize("change", CHANGES)
 def test_right_at_once_and_fast_again_later(small, change):
-    before = small.launched()
-    CHANGES[change](small)
-    assert small.launched() == small.plain() != before
+    before = small.plain()
+    apply, route = CHANGES[change]
+    apply(small)
+    assert small.check(route) != before
     small.settle()
-    assert small.launched() == small.plain()
-    assert small.route.startswith("substituted")
+    small.check(STORED if route == PLAIN else PATCH)
 
 
-def test_later_misses_use_a_precompiled_header(small):
-    small.edit("show(LEVEL);", "show(2.5);")
-    small.settle()
-    small.edit("int main", "void added() {}\nint main")
-    assert small.launched() == small.plain()
-    assert small.route.startswith("precompiled header")
+def test_error_comes_from_the_real_headers_and_its_fix_is_fast(small):
+    small.edit("show(LEVEL);", "show(nullptr, 2);")
+    assert not small.check(REAL_HEADERS).compiled
+    small.edit("nullptr, ", "")
+    assert small.check(PATCH).output == "v2 v2 "
 
 
-@pytest.mark.parametrize("damaged", ["snapshot", "*/wrappers.o", "*/lightweight.hpp.?ch"])
+@pytest.mark.parametrize("damaged", ["snapshot", "*/image", "*/blocks", "sub*/*.?ch"])
 def test_damaged_cache_recovers(small, damaged):
     (path,) = small.root.glob(f".yalla/*/{damaged}")
     path.write_bytes(path.read_bytes()[:500])
     small.edit("show(LEVEL);", "show(7);")
     assert small.launched() == small.plain()
     small.settle()
-    small.launched()
-    assert small.route.startswith("substituted")
+    small.check(STORED)
 
 
 def test_fresh_clone_becomes_fast(small):
     shutil.rmtree(small.root / ".yalla")
     small.settle()
-    assert small.launched() == small.plain()
-    assert small.route.startswith("substituted")
+    small.check(STORED)
     assert small.read(".yalla/.gitignore") == "*\n"
 
 
@@ -85,6 +86,7 @@ def test_depfile_names_the_real_headers(small, flags):
         text = small.read("main.d").replace("\\\n", " ")
         return {(small.root / word).resolve() for word in text.split()}
 
+    small.edit("show(LEVEL);", "show(3);")
     small.run(*small.compile_command(), *flags)
     expected = words()
     (small.root / "main.d").unlink()
@@ -101,8 +103,7 @@ def test_warnings_as_errors(project):
     assert project.launched().output == "v3 v3 "
     assert project.route.startswith("substituted")
     project.edit("show(3);", "int unused;")
-    assert project.launched() == project.plain()
-    assert not project.plain().compiled
+    assert not project.check(REAL_HEADERS).compiled
 
 
 def test_warnings_of_untouched_functions_are_repeated(project):
@@ -142,8 +143,7 @@ def test_includes_anywhere(project, layout):
     project.write("tail.inc", "int tail() { show(5); return 0; }\nint started = tail();\n")
     project.write("table.inc", "1, 2")
     substitute(project, LAYOUTS[layout]).edit("show(LEVEL);", "show(3);\n")
-    assert project.launched() == project.plain()
-    assert project.route.startswith("substituted")
+    project.check(PATCH)
     project.edit("5", "6", "tail.inc")
     assert project.launched() == project.plain()
 
