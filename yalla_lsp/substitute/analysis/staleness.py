@@ -5,6 +5,8 @@ The graph is the census: what an unoptimized compile emits, and what each part r
 
 from __future__ import annotations
 
+import re
+
 from yalla_lsp.objects import names
 from yalla_lsp.substitute.analysis.changes import Changes, Found
 from yalla_lsp.substitute.errors import Miss
@@ -16,6 +18,9 @@ if TYPE_CHECKING:
 
     from yalla_lsp.substitute.header.slicing import Place
     from yalla_lsp.substitute.store.snapshot import CensusRecord
+
+
+_CONSTANT = r"""[LuU]?"(?:[^"\\\n]|\\.)*"|\{\s*[-\d'][^{};]*\}"""
 
 
 class Node:
@@ -104,10 +109,14 @@ class Staleness:
             if flags[node] & Node.EXPORTED:
                 pending += self._emitters(node)
 
-    def add_sharers_of_constants(self, nodes: Iterable[int]) -> None:
-        """GCC pools some constants. To erase one function's, the whole pool must go."""
-        references = self._census["references"]
-        self.add(n for node in nodes for n in references[node] if self._flags[n] & Node.UNNAMED)
+    def add_sharers_of_constants(self, old: Found, new_text: str) -> None:
+        """GCC pools some constants. To erase one that an edit removed, the whole pool must go."""
+        pools, references = self._census["pools"], self._census["references"]
+        for pool in {n for node in self.nodes_of(old) for n in references[node] if n in pools}:
+            lost = [c for c in re.findall(_CONSTANT, old.text) if c not in new_text]
+            texts = (max(re.split(r"\\.", c[1:-1]), key=len) if c[0] == '"' else "" for c in lost)
+            if any(text in pools[pool] for text in texts):
+                self.add([pool])
 
     def restart(self) -> None:
         """Fresh start-up code initializes only what the fresh compile defines."""

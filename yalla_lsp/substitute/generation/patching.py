@@ -227,6 +227,11 @@ class Preparation:
             "by_block": census.by_block,
             "started": sorted(census.started),
             "instances": facts.started_instances(census),
+            "pools": {
+                node: census.graph.file.contents(node).decode("latin-1")
+                for node, flags in enumerate(census.flags)
+                if flags & Node.UNNAMED and len(census.referrers[node]) > 1
+            },
             "state": [],
             "fields": {},
             "pinned": [],

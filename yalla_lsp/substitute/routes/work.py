@@ -86,8 +86,8 @@ class Work:
         reach, removed = edit.reach, {id(found) for found in edit.changes.removed}
         for found in reach.affected:
             stale.add_redefined(stale.nodes_of(found), are_removed=id(found) in removed)
-        edited = [*edit.changes.removed, *(old for old, _ in edit.changes.edited)]
-        stale.add_sharers_of_constants([node for found in edited for node in stale.nodes_of(found)])
+        for old, new in [*((found, None) for found in edit.changes.removed), *edit.changes.edited]:
+            stale.add_sharers_of_constants(old, new.text if new else "")
         stale.add(stale.mentioning(reach.outdated_types))
         stale.add_variables(reach.outdated_variables)
         stale.add([*edit.lines.stale_nodes, *self._demands.nodes])

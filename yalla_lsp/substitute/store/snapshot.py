@@ -60,6 +60,7 @@ if TYPE_CHECKING:
         # Those of them that are initialized only if the file mentions them, as a template's are:
         # each with the nodes that refer to it, and the nodes and names that may only mention it.
         instances: list[tuple[int, list[int], list[int], set[str]]]
+        pools: dict[int, str]  # the bytes of unnamed constants that several nodes share
         state: list[tuple[int, set[str]]]  # internal state, and the names that lead to it
         fields: dict[int, list[tuple[int, int]]]  # by block: atom and offset that hold its line
         pinned: list[int]  # nodes that depend on lines in some other way
