@@ -174,7 +174,7 @@ def _outlook(command: CompileCommand) -> Outlook:
     except Miss as miss:
         return Outlook(Readiness.OUTDATED, str(miss))
     if patching := snapshot["patching"]:
-        header = patching["precompiled"]
+        header = next(iter(patching["precompiled"]), None)
         files = {"lightweight header": Path(header["path"]).with_suffix("")} if header else {}
         return Outlook(Readiness.READY, files=files)
     readiness = Readiness.REAL_HEADERS if snapshot["real_header"] else Readiness.PLAIN

@@ -140,25 +140,6 @@ def _templates(entities: list[Entity]) -> Iterator[Entity]:
             yield from _templates(entity.members)
 
 
-def droppable_functions(census: Census) -> set[str]:
-    """Each as `definition_keys` would ask for it."""
-    found = set()
-    for entity in census.entities.values():
-        if entity.traits & Trait.DROPPABLE:
-            is_special = (
-                entity.names[0] == entity.owner
-                or not entity.names[0].isidentifier()
-                or entity.names[0].startswith("operator")
-            )
-            owner = "" if entity.traits & Trait.FRIEND else entity.owner
-            found.add(f"{owner}::{'' if is_special else entity.names[0]}")
-            if entity.traits & Trait.VIRTUAL and entity.traits & Trait.QUALIFIED:
-                found.add(f"{owner}::virtual")
-            if entity.traits & Trait.NAMELESS == 0 and is_special:
-                found.add(f"{owner}::{entity.names[0]}")
-    return found
-
-
 def startup_places(reading: Reading, census: Census) -> set[Place]:
     """The declarations that start-up code, or a section of the user's own, may come from."""
     places = {place for node in census.started for place in census.homes[node]}

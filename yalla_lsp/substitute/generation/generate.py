@@ -137,6 +137,8 @@ class _Generation:
         snapshot["stamps"] = inputs.stamp(self._started, list(snapshot["texts"]))
         folders = {self._folder, *(Path(s["path"]).parent for s in snapshot["stored"].values())}
         folders.update([Path(snapshot["real_header"][0]).parent] if snapshot["real_header"] else [])
+        light = snapshot["patching"]["precompiled"] if snapshot["patching"] else []
+        folders.update(Path(header["path"]).parent for header in light)
         snapshot["stamps"]["generated"] = {
             str(p): stamps.stamp(str(p)) for f in folders for p in f.iterdir()
         }
@@ -195,10 +197,10 @@ class _Generation:
             self._are_headers_repeatable = is_repeatable = True
             if self.refusal:
                 raise Miss(self.refusal)
-            earlier, vocabulary = self._libraries_read_before()
+            earlier, vocabulary, headers = self._made_before()
             reader = WholeReader(driver, cut, earlier, {})
             snapshot["patching"] = preparation.finish(
-                reader, job.output, list(inputs.texts.values()), vocabulary
+                reader, job.output, list(inputs.texts.values()), vocabulary, headers
             )
             snapshot["texts"] = reader.reading.texts
             said()
@@ -214,18 +216,23 @@ class _Generation:
             snapshot["stored"][snapshot["digest"]] = made
         return snapshot, inputs
 
-    def _libraries_read_before(self) -> tuple[Reading | None, Vocabulary]:
-        """Outlining them is most of the work in Python, and their text is compared before use."""
+    def _made_before(self) -> tuple[Reading | None, Vocabulary, list[str]]:
+        """The libraries' outlines and the lightweight headers. Their text is compared before use."""
         previous = self._previous
         if not previous or not (patching := previous["patching"]):
-            return None, Vocabulary()
+            return None, Vocabulary(), []
         if any(
             stamps.stamp(path) != known for path, known in previous["stamps"]["generated"].items()
         ):
-            return None, Vocabulary()
+            return None, Vocabulary(), []
         earlier = Reading.stored(patching, {})
         earlier.runs = [run for run in earlier.runs if not run.is_editable]
-        return earlier, Vocabulary(snapshots.load_part(patching["folder"], "vocabulary"))
+        headers = [header["path"] for header in patching["precompiled"]]
+        try:
+            stamps.edited_files(self._driver, previous["stamps"], previous["texts"])
+        except Miss:  # the compiler may be another
+            headers = []
+        return earlier, Vocabulary(snapshots.load_part(patching["folder"], "vocabulary")), headers
 
     def _try(self, snapshot: Snapshot) -> None:
         """Compile the last function as if it were edited. Its messages must be the plain ones."""

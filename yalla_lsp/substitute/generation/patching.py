@@ -6,6 +6,7 @@ import itertools
 import marshal
 import re
 from array import array
+from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -22,7 +23,7 @@ from yalla_lsp.substitute.compiler.process import Job
 from yalla_lsp.substitute.errors import Miss
 from yalla_lsp.substitute.generation import facts
 from yalla_lsp.substitute.generation.census import Census, DebugPaths, list_unoptimized
-from yalla_lsp.substitute.generation.light_header import LightHeader
+from yalla_lsp.substitute.generation.light_header import LightHeader, cuts
 from yalla_lsp.substitute.generation.line_fields import LineFields
 from yalla_lsp.substitute.generation.plan import Plan
 from yalla_lsp.substitute.header import cpp, pragmas
@@ -43,7 +44,7 @@ class Preparation:
     def __init__(self, driver: Driver, folder: Path, progress: Callable[[str], None]) -> None:
         self._driver, self._folder, self._progress = driver, folder, progress
         self._jobs: list[Job] = []
-        self._header: LightHeader | None = None
+        self._headers: list[LightHeader] = []
         self._is_optimized = driver.command.optimizes
         self._base_job = (
             None if self._is_optimized else self._compile("base.o", driver.command.source, [])
@@ -60,11 +61,16 @@ class Preparation:
     def close(self) -> None:
         for job in self._jobs:
             job.cancel()
-        if self._header:
-            self._header.cancel()
+        for header in self._headers:
+            header.cancel()
 
     def finish(
-        self, reader: WholeReader, output: str, sources: list[str], vocabulary: Vocabulary
+        self,
+        reader: WholeReader,
+        output: str,
+        sources: list[str],
+        vocabulary: Vocabulary,
+        earlier_headers: list[str],
     ) -> Patching:
         driver, folder = self._driver, self._folder
         if self._is_optimized:
@@ -99,8 +105,10 @@ class Preparation:
         kept |= census.never_emitted()
 
         self._progress("Precompiling the lightweight header")
-        self._header = header = LightHeader(reading, index, kept, plan.stubbed, startup)
-        header.start(driver, macros, folder)
+        for cut in cuts(reading):
+            self._headers.append(LightHeader(reading, cut, index, kept, plan.stubbed, startup))
+            self._headers[-1].start(driver, macros, folder.parent, earlier_headers)
+        used = set().union(*(header.used for header in self._headers))
         lines = LineFields(reading)
         moved_job = self._compile_moved(lines, vocabulary, forced)
         graph = self._graph("base.o", base_job) if assembly else census.graph
@@ -122,9 +130,20 @@ class Preparation:
         store_part(folder, "census", record)
         store_part(folder, "index", index)
         store_part(folder, "vocabulary", vocabulary.sets)
-        store_part(folder, "names", facts.library_names(reading, vocabulary, header.used))
+        store_part(folder, "names", facts.library_names(reading, vocabulary, used))
         store_part(
-            folder, "definitions", (facts.droppable_functions(census), self._runtime_exports())
+            folder,
+            "definitions",
+            (
+                dict(
+                    Counter(
+                        key
+                        for entity in census.entities.values()
+                        for key in entity.definition_keys()
+                    )
+                ),
+                self._runtime_exports(),
+            ),
         )
         packed = [marshal.dumps(fields) for fields in reading.blocks.added]
         (folder / "blocks").write_bytes(b"".join(packed))
@@ -135,7 +154,7 @@ class Preparation:
             "runs": [run.fields() for run in reading.runs],
             "block_ends": array("I", itertools.accumulate(map(len, packed))).tobytes(),
             "macros": macros,
-            "precompiled": header.finish(),
+            "precompiled": list(filter(None, (header.finish() for header in self._headers))),
             "kept": kept,
             "stubbed": plan.stubbed,
             "strong": {
@@ -146,7 +165,7 @@ class Preparation:
                 if census.entities[p].traits & (Trait.MEMBER | Trait.TEMPLATE) == 0
             },
             "startup": startup,
-            "flattens": any("flatten" in word for word in header.used),
+            "flattens": any("flatten" in word for word in used),
             "has_closed_hierarchy": any(map(names.is_closed_class, vtables)),
         }
 

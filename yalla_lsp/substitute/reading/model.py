@@ -101,6 +101,20 @@ class Entity:
         for member in self.members:
             yield from member.walk()
 
+    def definition_keys(self) -> list[str]:
+        """If its body can be dropped: its class and name, as far as a symbol shows them.
+
+        A vtable may go with a virtual function, which so has a key for that too.
+        """
+        if not self.traits & Trait.DROPPABLE:
+            return []
+        name, owner = self.names[0], "" if self.traits & Trait.FRIEND else self.owner
+        keys = [f"{owner}::{name}"]
+        if name == self.owner or name.startswith(("~", "operator")):
+            keys.append(f"{owner}::")
+        is_virtual = self.traits & Trait.VIRTUAL and self.traits & Trait.QUALIFIED
+        return [*keys, f"{owner}::virtual"] if is_virtual else keys
+
     @property
     def defines_type(self) -> bool:
         return self.kind in (Kind.CLASS, Kind.ENUM) and bool(self.traits & Trait.DEFINES)

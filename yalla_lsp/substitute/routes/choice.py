@@ -93,7 +93,7 @@ def _substitute(driver: Driver, snapshot: Snapshot, edited: dict[str, str], outp
     outcome.messages, outcome.dependencies = said, patch.edit.dependencies
     if patch.edit.changes_directives or edited.keys() - {snapshot["main"]}:
         outcome.renewal = "a header or a directive changed"
-    elif patch.edit.patching["precompiled"] and not patch.used_light_header:
+    elif not patch.used_light_header:
         outcome.renewal = "the edit needs more of its headers"
     elif edited and not snapshot["has_tried_real_header"]:
         outcome.renewal = "the file is being edited"

@@ -81,7 +81,8 @@ class Patch:
         job = header = None
         if work.needs_compiling:
             text, header = work.text()
-            self.used_light_header &= header is not None and not demands.all_bodies
+            best = [found["path"] for found in edit.patching["precompiled"][:1]]
+            self.used_light_header &= not best or header == best[0]
             path = snapshots.scratch_path(os.path.dirname(edit.patching["folder"]))
             job = self._driver.compile_light(text, header, path)
         # These load while the compiler runs.

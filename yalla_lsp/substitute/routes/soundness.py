@@ -69,7 +69,11 @@ def _check_fresh_code(edit: Edit, demands: Demands, selection: Selection) -> Non
     if names.STUB in undefined:
         raise demands.of_whole_file("the edit uses a function that has no code yet")
     if undefined and not demands.all_bodies:
-        definitions, of_runtime = edit.part("definitions")
+        counts, of_runtime = edit.part("definitions")
+        definitions = dict(counts)
+        for entity in (inner for found in edit.changes.removed for inner in found.entity.walk()):
+            for key in entity.definition_keys():
+                definitions[key] -= 1
         if any(
             _may_be_dropped(name, definitions) and f"\n{name}\n" not in of_runtime
             for name in undefined
@@ -79,15 +83,15 @@ def _check_fresh_code(edit: Edit, demands: Demands, selection: Selection) -> Non
         raise demands.of_bodies("the edit uses an internal function that has no code yet")
 
 
-def _may_be_dropped(symbol: str, definitions: set[str]) -> bool:
+def _may_be_dropped(symbol: str, definitions: dict[str, int]) -> bool:
     """Whether the file could define a symbol, in a function body that was left out."""
     if symbol.startswith("_ZT") and symbol[3] in "VITS":
         path = names.path(f"_Z{symbol[4:]}")
-        return path is None or (bool(path) and f"{path[-1]}::virtual" in definitions)
+        return path is None or (bool(path) and definitions.get(f"{path[-1]}::virtual", 0) > 0)
     if (path := names.path(re.sub(r"^_ZT(?:hn?\d+_|v(?:n?\d+_){2})", "_Z", symbol))) is None:
         return True
     owner, name = ["", "", *path][-2:]
-    return f"{owner}::{name}" in definitions or f"::{name}" in definitions
+    return definitions.get(f"{owner}::{name}", 0) + definitions.get(f"::{name}", 0) > 0
 
 
 def _check_definitions(edit: Edit, work: Work, dropped: set[int]) -> None:

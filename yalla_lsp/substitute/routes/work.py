@@ -56,21 +56,9 @@ class Work:
         Raises `RetryError` if the real one fits best, as that gives every body.
         """
         edit, macros = self._edit, self._edit.patching["macros"]
-        new, header = edit.new, edit.patching["precompiled"]
+        new = edit.new
         starting = edit.now(edit.patching["startup"]) if self.stale.restarts else set()
-        definitions = self.stale.restored | starting
-        path = chosen = None
-        if header and not self._demands.no_header and self._is_below(header):
-            has_real = edit.real_header and edit.preamble_lines + 1 >= new.runs[header["cut"]].first
-            if not self._demands.all_bodies:
-                path, chosen = header["path"], self._slice_below(header, definitions)
-                if has_real and not chosen:
-                    raise self._demands.of_bodies("the edit needs more of its headers")
-            elif has_real and edit.real_header:
-                path = edit.driver.precompiled_path(edit.real_header)
-                chosen = self._slice_below(header, definitions)
-        if not (header and chosen):
-            header, path, chosen = None, None, self._slice(edit.name_index(), definitions)
+        header, path, chosen = self._choose_header(self.stale.restored | starting)
         items = opening(edit.driver, new, macros["predefined"], path)
         items += map(cpp.Pragma, header["pragmas"] if header else ())
         is_counted = header and path != header["path"]  # the real one restores the counter
@@ -80,6 +68,31 @@ class Work:
             runs, ends_with_macros=False
         )
         return cpp.render(items), path
+
+    def _choose_header(
+        self, definitions: set[Place]
+    ) -> tuple[Precompiled | None, str | None, Slice]:
+        edit, demands = self._edit, self._demands
+        for header in (
+            () if demands.no_header else filter(self._is_below, edit.patching["precompiled"])
+        ):
+            first = edit.new.runs[header["cut"]]
+            follows_preamble = (
+                not first.chain and first.first - 1 <= edit.preamble_lines <= first.last
+            )
+            real = edit.real_header if follows_preamble else None
+            if demands.all_bodies and not real:
+                continue
+            if chosen := self._slice_below(header, definitions):
+                is_light = not (real and demands.all_bodies)
+                return (
+                    header,
+                    header["path"] if is_light else edit.driver.precompiled_path(real or ""),
+                    chosen,
+                )
+            if real:
+                raise demands.of_bodies("the edit needs more of its headers")
+        return None, None, self._slice(edit.name_index(), definitions)
 
     def _add_edited(self) -> None:
         edit, stale = self._edit, self.stale
@@ -111,8 +124,8 @@ class Work:
         edit = self._edit
         for number in edit.old.blocks_of(edit.old.main):
             self.stale.add(node for _, node in edit.census["by_block"].get(number, ()))
-        header = edit.patching["precompiled"]
-        above = {n for run in edit.new.runs[: header["cut"] if header else 0] for n in run.blocks}
+        cut = max((header["cut"] for header in edit.patching["precompiled"]), default=0)
+        above = {number for run in edit.new.runs[:cut] for number in run.blocks}
         for number in edit.new.blocks_of(edit.new.main):
             defines = any(
                 entity.traits & Trait.DEFINES for entity in edit.new.blocks[number].entities
@@ -165,7 +178,15 @@ class Work:
         """None if the text needs more than the lightweight header has, unless the real one is used."""
         new, is_real = self._edit.new, self._demands.all_bodies
         below = [number for run in new.runs[header["cut"] :] for number in run.blocks]
-        index, inside = index_names(new.blocks, below), set(below)
+        inside = set(below)
+        if all(run.is_editable for run in new.runs[header["cut"] :]):
+            index = index_names(new.blocks, below)
+        else:
+            listed = (
+                (name, [n for n in found if n in inside])
+                for name, found in self._edit.name_index().items()
+            )
+            index = {name: found for name, found in listed if found}
         above = {place for place in self.stale.restored if place[0] not in inside}
         if not (is_real or above <= header["with_body"]):
             return None

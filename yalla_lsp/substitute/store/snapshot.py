@@ -81,7 +81,7 @@ if TYPE_CHECKING:
         runs: list[tuple[Any, ...]]
         block_ends: bytes
         macros: Macros
-        precompiled: Precompiled | None
+        precompiled: list[Precompiled]  # the one with the most text first
         kept: set[Place]  # functions that never lose their bodies
         stubbed: set[Place]
         strong: set[Place]  # and those that never get them back, as the base has their one copy
