@@ -93,10 +93,10 @@ async def test_in_source_files_follow_each_save(editor, shapes):
     uri = await editor.open(path)
     await editor.choose(uri, 0, "Substitute this header in the source")
     assert '#include "main.yalla.hpp"' in editor.texts[uri]
-    assert "shout" not in shapes.read("main.yalla.hpp")
+    assert "#define shout(" in shapes.read("main.yalla.hpp")
     editor.change(uri, editor.texts[uri].replace("value.text()", "value.shout()"))
     editor.save(uri, path)
-    await until(lambda: "shout" in shapes.read("main.yalla.hpp"))
+    await until(lambda: "#define shout(" not in shapes.read("main.yalla.hpp"))
     assert "3.500000!" in shapes.plain("other.cpp", "main.yalla.cpp").output
 
 

@@ -115,6 +115,24 @@ class ExpansionCheck:
         self.use, self.expected, self.message = use, expected, message
 
 
+class SystemHeader:
+    """Silences warnings for the rest of this reading of the file.
+
+    Clang's pragma would also silence, and hide from `-MMD`, what other readings include. There it
+    is a line marker, whose line `numbered` fills in.
+    """
+
+    UNNUMBERED = "# 1 __FILE__ 3\n"
+
+    def __init__(self, is_clang: bool) -> None:
+        self.is_clang = is_clang
+
+    @classmethod
+    def numbered(cls, text: str, first_line: int) -> str:
+        following = first_line + text.count("\n", 0, text.find(cls.UNNUMBERED)) + 1
+        return text.replace(cls.UNNUMBERED, cls.UNNUMBERED.replace("1", str(following)), 1)
+
+
 class LinkConflict:
     """Two files that both have it cannot be linked together. The linker's message is its name."""
 
@@ -155,6 +173,7 @@ Item = (
     | Define
     | Conditional
     | ExpansionCheck
+    | SystemHeader
     | LinkConflict
     | Use
 )
@@ -224,6 +243,12 @@ def _printed(item: Item, with_places: bool) -> str:
         case ExpansionCheck():
             is_same = f"__builtin_strcmp(YALLA_TEXT({item.use}), {item.expected}) == 0"
             return f'static_assert({is_same},\n              "{item.message}");\n'
+        case SystemHeader():
+            if not item.is_clang:
+                return "#pragma GCC system_header\n"
+            pragma = "#pragma clang diagnostic"
+            quiet = f'{pragma} push\n{pragma} ignored "-Wgnu-line-marker"\n'
+            return f"{quiet}{item.UNNUMBERED}{pragma} pop\n"
         case LinkConflict():
             return f'extern "C" const char {item.name};\nconst char {item.name} = 0;\n'
         case Use():

@@ -19,7 +19,8 @@ from yalla_lsp.substitute.in_source.trial import Trial
 from yalla_lsp.substitute.reading import pieces
 from yalla_lsp.substitute.reading.outline import macros_of, without_macros
 from yalla_lsp.substitute.reading.whole import WholeReader
-from yalla_lsp.syntax.lexer import words
+from yalla_lsp.syntax.directives import directives
+from yalla_lsp.syntax.lexer import tokens, words
 
 _PRAGMA_ONCE = re.compile(r"(?m)^[ \t]*#[ \t]*pragma[ \t]+once\b")
 
@@ -92,6 +93,11 @@ class Copy:
         unset = {name for name in self.settings if self.macros_after.get(name) is None}
         return unset - self._library.written_words(self._files_read) - self.words_read
 
+    def _is_skipped(self, piece: pieces.Piece) -> bool:
+        """As a whole, by its include guard."""
+        first = next(directives(self._library.text(piece.inclusion.file)), None)
+        return bool(first and first.keyword == "ifndef") and not tokens(piece.text)
+
     def _read_past(self, generated: GeneratedFiles) -> None:
         """Learn what the source still reads once the copy's macros are set.
 
@@ -119,7 +125,8 @@ class Copy:
             if len(remaining) == len(self.runs):
                 break
             self.runs = remaining
-        self._files_read = {p.inclusion.file for p in later} - {later[0].inclusion.file}
+        self._files_read = {p.inclusion.file for p in later if not self._is_skipped(p)}
+        self._files_read.discard(later[0].inclusion.file)
         self.words_read = {word for p in later for word in words(without_macros(p.text))}
         self._directives = "".join(macros_of(piece.text) for piece in read[: in_header[-1] + 1])
         self.macros_after = self.predefined | macros.state(self._directives)

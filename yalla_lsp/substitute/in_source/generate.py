@@ -131,7 +131,7 @@ class _Generation:
         written = {word for own in own_texts(command, text) for word in words(own)}
         optimized = listing if command.optimizes else None
         self._contents = Contents(reading, vocabulary, library, copy, census, optimized, written)
-        self._layout = Layout(files, copy, list(operands.values()))
+        self._layout = Layout(files, copy, list(operands.values()), trial.driver.is_clang)
         copied = [number for run in copy.runs for number in run.blocks]
         self._unexpanded = {
             name
@@ -191,7 +191,7 @@ class _Generation:
     def _try_header(self) -> tuple[str, Job] | None:
         files, trial = self._files, self._trial
         items = self._layout.header(*self._contents.items(self._unexpanded, files.advice))
-        text = cpp.render(items, with_places=False)
+        text = cpp.SystemHeader.numbered(cpp.render(items, with_places=False), first_line=2)
         trial.write(files.header, text)
         job = trial.compile(files.source)
         if not job.status:

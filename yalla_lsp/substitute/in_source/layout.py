@@ -21,7 +21,10 @@ _LIBRARY_PART = "YALLA_LIBRARY_PART"
 class Layout:
     """`operands` are those of the includes that the header replaces."""
 
-    def __init__(self, generated: GeneratedFiles, copy: Copy, operands: list[str]) -> None:
+    def __init__(
+        self, generated: GeneratedFiles, copy: Copy, operands: list[str], is_clang: bool
+    ) -> None:
+        self._is_clang = is_clang
         self._generated, self._copy, self._operands = generated, copy, operands
         self._advice = generated.advice
         root = project_root(str(generated.source.parent))
@@ -47,7 +50,7 @@ class Layout:
             *copy.real_includes(),
             *self._checks,
         ]
-        library = [cpp.Pragma("GCC system_header"), *code, *copy.definitions(), *trapped]
+        library = [cpp.SystemHeader(self._is_clang), *code, *copy.definitions(), *trapped]
         first = [cpp.Define(self._guard, ""), self._choice(copy.macros_before, real, substituted)]
         second = cpp.Conditional([f"defined({_LIBRARY_PART})"], library, [])
         return [
@@ -82,7 +85,7 @@ class Layout:
 
     def _dependencies(self) -> list[cpp.Item]:
         return [
-            cpp.Pragma(f"GCC dependency {operand} {self._advice}")
+            cpp.Pragma(f'GCC dependency {operand} "{self._advice}"')
             for operand in self._copy.dependencies()
         ]
 

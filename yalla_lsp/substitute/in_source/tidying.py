@@ -16,15 +16,23 @@ def tidied(code: Iterable[cpp.Item]) -> list[cpp.Item]:
     kept: list[cpp.Item] = []
     scopes: list[tuple[str, cpp.Item | None]] = []  # with the opening, if it can be dropped
     declared: set[tuple[str, ...]] = set()
+    closed: tuple[cpp.Item, str] | None = None
     for item in code:
         text = _text(item)
         if _OPENING.fullmatch(text):
             path = (*(opening for opening, _ in scopes), text)
             scopes.append((text, item if path in declared else None))  # the first declares it
             declared.add(path)
-        elif text == "}" and scopes and kept[-1] is scopes.pop()[1]:
-            kept.pop()
-            continue
+            if closed and closed[0] is kept[-1] and closed[1] == text:  # so it can stay open
+                kept.pop()
+                scopes[-1], closed = (text, None), None
+                continue
+        elif text == "}" and scopes:
+            opening, droppable = scopes.pop()
+            if kept[-1] is droppable:
+                kept.pop()
+                continue
+            closed = item, opening
         elif isinstance(item, cpp.Excerpt):
             item.text = _MAX_INDENT.sub("    ", item.text)
         kept.append(item)
