@@ -58,7 +58,7 @@ def _deliver(command: CompileCommand, outcome: choice.Outcome) -> int:
 
 
 def _was_built_before(entry: str) -> bool:
-    """In a project that is opted in whole, a file that is built only once never repays a snapshot."""
+    """In a project that is opted in whole, a file that is built once never repays a snapshot."""
     return os.path.exists(os.path.join(entry, snapshots.LAUNCHED))
 
 

@@ -42,7 +42,7 @@ def references(graph: Atoms, atom: int, depth: int = _DEPTH) -> list[Reference]:
 
 
 def differing_fields(old: bytes, new: bytes, differences: set[int]) -> list[tuple[int, int]] | None:
-    """The 32-bit fields that grew by one of `differences`, with that; None if anything else differs."""
+    """The 32-bit fields that grew by one of `differences`, with that. None if more differs."""
     if len(old) != len(new):
         return None
     found, end = [], 0

@@ -1,4 +1,4 @@
-"""Choose the atoms of a joined object: fresh code replaces stale, and what nothing reaches is dropped.
+"""Choose the atoms of a joined object: fresh replace stale, and what nothing reaches is dropped.
 
 Atoms of the base keep their numbers, and those of the fresh object follow them.
 """

@@ -105,11 +105,13 @@ class Splice:
         kept = {atom - selection.offset for atom in selection.live if atom > selection.offset}
         for number, role in enumerate(fresh.roles):
             section = fresh.file.sections[number]
-            if role == atoms.DEBUG:
-                kept.add(number)
-            elif role == atoms.REMARK and section.name == _EXECUTABLE_STACK:
-                if section.flags != selection.section(special.get(section.name, 0)).flags:
-                    raise UnsupportedObjectError("the edit asks for an executable stack")
+            kept.update([number] if role == atoms.DEBUG else [])
+            is_stack_note = section.name == _EXECUTABLE_STACK
+            if (
+                is_stack_note
+                and section.flags != selection.section(special.get(section.name, 0)).flags
+            ):
+                raise UnsupportedObjectError("the edit asks for an executable stack")
         if ".eh_frame" in special:
             kept.discard(fresh.frames_section)
         kept |= {fresh.group_of[atom] for atom in kept & fresh.group_of.keys()}

@@ -35,7 +35,8 @@ _TYPE_WORDS = frozenset(
 
 
 BUILT_IN_TEMPLATES = frozenset(
-    "template __make_integer_seq __type_pack_element static_cast const_cast reinterpret_cast".split()
+    "template __make_integer_seq __type_pack_element static_cast const_cast "
+    "reinterpret_cast".split()
 )
 
 

@@ -30,7 +30,8 @@ def table(plans: list[FilePlan]) -> str:
 
 def _lines(plan: FilePlan) -> Iterator[str]:
     request, before, after = plan.request, plan.before, plan.after
-    level = request.level + " (assumed: the command has no -O flag)" * request.is_level_assumed
+    level = request.level
+    level += " (assumed: the command has no -O flag)" if request.is_level_assumed else ""
     yield f"{os.path.relpath(plan.path)}: {request.options.algorithm} plan for {level}"
     missed = sorted((call for call in plan.calls if call.is_missed), key=lambda c: -c.frequency)
     count = f"{sum(call.inline for call in plan.calls)} of {len(plan.calls)} calls inlined"
@@ -61,22 +62,33 @@ def _overview(plan: FilePlan, missed: list[PlannedCall]) -> Iterator[str]:
     if ranked:
         yield "\nOther calls to the project's functions, most run first:"
         rows = [
-            (_shortened(calls[0].callee.qualified), str(len(calls)), *_verdict(calls[0]))
+            (
+                _callers(calls),
+                _shortened(calls[0].callee.qualified),
+                str(len(calls)),
+                *_verdict(calls[0]),
+            )
             for calls in ranked[:_MOST_ROWS]
         ]
-        yield from _aligned([("callee", "calls", "inline", "why"), *rows], "<><<")
+        yield from _aligned([("callers", "callee", "calls", "inline", "why"), *rows], "<<><<")
         yield from _rest(len(ranked), "--all")
     yield ""
 
 
+def _callers(calls: list[PlannedCall]) -> str:
+    callers = list(dict.fromkeys(call.caller.qualified for call in calls))
+    listed = ", ".join(callers)
+    return listed if len(listed) <= _WIDEST_NAME else f"{_shortened(callers[0])}, ..."
+
+
 def _rest(count: int, option: str) -> list[str]:
-    return [f"... and {count - _MOST_ROWS} more: use {option}"] * (count > _MOST_ROWS)
+    return [f"... and {count - _MOST_ROWS} more: use {option}"] if count > _MOST_ROWS else []
 
 
 def _remedies(missed: list[PlannedCall]) -> Iterator[str]:
     for code in dict.fromkeys(call.code for call in missed if call.code in _REMEDIES):
         first, *others = dict.fromkeys(c.callee.qualified for c in missed if c.code == code)
-        more = f" and {len(others)} more" * bool(others)
+        more = f" and {len(others)} more" if others else ""
         yield f"To inline {_shortened(first)}{more}: {_REMEDIES[code]}."
 
 

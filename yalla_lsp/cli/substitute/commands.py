@@ -147,6 +147,8 @@ def _headers_worth_it(command: CompileCommand, text: str) -> list[str]:
     if not chosen:
         with contextlib.closing(Worker()) as worker:
             chosen = list(cost.expensive_includes(worker, command, text))
+    if not chosen and command.has("-include"):  # the build's precompiled header hides their costs
+        chosen = includes(text)[:1]
     if not chosen:
         raise YallaError(f"{command.source} has no expensive include; name one with --header")
     return [marking.real_header(text, include) for include in chosen]

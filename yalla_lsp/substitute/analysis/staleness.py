@@ -144,7 +144,7 @@ class Staleness:
         """Unless it has a stale one that is itself emitted, as those in a cycle are not."""
 
         def referrers(of: int) -> list[int]:
-            """A template's variable is initialized because it is used, and not the other way round."""
+            """A template's variable is initialized because it is used, not the reverse."""
             found = self._census["referrers"][of]
             is_started = self._flags[of] & Node.STARTED
             return [n for n in found if not (is_started and self._flags[n] & Node.STARTUP)]

@@ -1,4 +1,4 @@
-"""Read the compiler's list of the files that it read, and write the one that the build asked for."""
+"""Read the compiler's list of the files that it read, and write the one that the build wants."""
 
 from __future__ import annotations
 

@@ -159,8 +159,8 @@ class Driver:
         return ["-iquote", os.path.dirname(self.command.source) or os.curdir]
 
     def included_first(self, header: str) -> list[str]:
-        """After those that the command forces."""
-        return _past_the_driver(["-include", header]) if self.is_clang else ["-include", header]
+        """After those that the command forces. Clang's driver would take its precompiled form."""
+        return ["-Xclang", "-include", "-Xclang", header] if self.is_clang else ["-include", header]
 
     def precompile_real(self, header: str) -> Job:
         tuning = ["-fpch-instantiate-templates"] if self.is_clang else []
@@ -186,6 +186,17 @@ class Driver:
 
     def ask(self, question: str) -> str:
         return self._run([question, *self._quiet()]).wait().output.strip()
+
+    def _forced_includes(self) -> list[str]:
+        """Meson names one that only its precompiled form answers to."""
+        command = self.command
+        named = command.values("-include")
+        if all(os.path.isfile(command.resolve(name)) for name in named):
+            return named
+        from yalla_lsp.project.includes import forced_includes
+
+        paths = forced_includes(command)
+        return [os.path.relpath(p, command.directory) if os.path.isabs(p) else p for p in paths]
 
     def _light(self) -> list[str]:
         if self.is_clang:
@@ -224,17 +235,12 @@ class Driver:
         first: list[str] | None = None,
     ) -> Job:
         command = self.command
-        flags = command.flags((*_NEVER, *without))
-        if self.is_clang:  # its driver would take a precompiled header in place of the text
-            flags = _past_the_driver(flags)
+        flags = command.flags((*_NEVER, *_FORCED_INCLUDES))
+        if "-include" not in without:
+            flags += (
+                word for header in self._forced_includes() for word in self.included_first(header)
+            )
         return Job([command.compiler, *(first or []), *flags, *options], command.directory, text)
-
-
-def _past_the_driver(flags: list[str]) -> list[str]:
-    passed: list[str] = []
-    for flag, before in zip(flags, ["", *flags], strict=False):
-        passed += ["-Xclang", flag] if "-include" in (flag, before) else [flag]
-    return passed
 
 
 def _redefined(value: str, *macros: str) -> list[str]:

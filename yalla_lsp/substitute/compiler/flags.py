@@ -22,8 +22,8 @@ _SAFE = frozenset(
     "-Wa,--noexecstack -Wa,--gsframe -Wa,-mbig-obj".split()
 )
 _SAFE_PREFIXES = (
-    *"-O -std= --std= -stdlib= --sysroot= --target= --param= --gcc-toolchain= -specs= -L -l".split(),
-    *"--gcc-install-dir= --config= -B -Wl, -Wp,-D -Wp,-U -Wa,-m".split(),
+    *"-O -std= --std= -stdlib= --sysroot= --target= --param= --gcc-toolchain= -specs=".split(),
+    *"-L -l --gcc-install-dir= --config= -B -Wl, -Wp,-D -Wp,-U -Wa,-m".split(),
     *MODULE_SCANNING,
 )
 _SAFE_OPTIONS = frozenset(
@@ -54,8 +54,9 @@ _UNSAFE_MACHINE_FLAGS = ("-mllvm", "-mrecord-mcount", "-mfunction-return", "-min
 _NOT_WARNINGS = ("-Wa,", "-Wp,")
 # These judge the file as a whole, or its comments, so no part of it can answer for them.
 _WHOLE_FILE_WARNINGS = (
-    *"unused-macros everything documentation system-headers suggest-attribute suggest-final".split(),
-    *"inline padded unused-member-function unused-template weak-vtables newline-eof".split(),
+    *"unused-macros everything documentation system-headers suggest-attribute".split(),
+    *"suggest-final inline padded unused-member-function unused-template weak-vtables".split(),
+    "newline-eof",
 )
 _REASONS = {
     ("-flto", "-emit-llvm"): "leaves code generation to the linker",

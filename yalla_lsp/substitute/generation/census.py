@@ -162,7 +162,7 @@ class Census:
                 self.homes[node] = [p for p in candidates if self.entities[p].owner in ("", *path)]
 
     def _exported_mentions(self) -> tuple[set[str], set[str]]:
-        """Of the templates that are explicitly instantiated, and the classes with a key function."""
+        """Of explicitly instantiated templates, and of classes with a key function here."""
         instantiated, keyed = set[str](), set[str]()
         for (number, start), entity in self.entities.items():
             if entity.kind == Kind.INSTANTIATION:
@@ -213,7 +213,7 @@ class Census:
         return flags
 
     def _mark_throwing(self, has_exceptions: bool) -> None:
-        """A function may throw if it goes on unwinding, or calls one that may and has no handler."""
+        """One may throw if it resumes unwinding, or has no handler and calls one that may."""
         graph, flags = self.graph, self.flags
         quiet = {""} | {
             name

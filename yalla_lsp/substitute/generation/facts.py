@@ -160,13 +160,7 @@ def started_instances(census: Census) -> list[tuple[int, list[int], list[int], s
     found = []
     for node in sorted(census.started):
         symbol = census.symbols[node][0].name
-        if (
-            symbol.startswith("_ZG")
-            or census.flags[node] & Node.OF_A_FUNCTION
-            and symbol.startswith("_ZZ")
-        ):
-            continue
-        if names.path(symbol) is not None:
+        if symbol.startswith(("_ZG", "_ZZ")) or names.path(symbol) is not None:
             continue
         spelled = census.spelled[symbol]
         while spelled != (spelled := re.sub(r"<[^<>]*>|\[abi:\w+\]", "", spelled)):
@@ -183,7 +177,7 @@ def started_instances(census: Census) -> list[tuple[int, list[int], list[int], s
 
 
 def internal_constants(reading: Reading, census: Census) -> set[str]:
-    """Internal variables that only their initializers write, so that either compile's copy will do."""
+    """Internal variables that only their initializers write: either compile's copy will do."""
     if any("mutable" in text for text in reading.texts.values()):
         return set()
     constants = set()

@@ -217,7 +217,7 @@ class _Generation:
         return snapshot, inputs
 
     def _made_before(self) -> tuple[Reading | None, Vocabulary, list[str]]:
-        """The libraries' outlines and the lightweight headers. Their text is compared before use."""
+        """The libraries' outlines, and the lightweight headers. Each is compared before use."""
         previous = self._previous
         if not previous or not (patching := previous["patching"]):
             return None, Vocabulary(), []

@@ -28,7 +28,7 @@ def preamble_of(source: str) -> str:
 
 
 def precompile(driver: Driver, preamble: str, folder: Path) -> tuple[str, str] | None:
-    """The header, and its warnings. None unless the source is the same after it, which takes a guard in each header."""
+    """The header and its warnings, if the source is the same after it: each needs a guard."""
     header = folder / NAME
     header.write_bytes(preamble.encode("latin-1"))
     source, ahead = (

@@ -120,15 +120,13 @@ class Revision:
         is_balanced = all(
             after.closes_its_parentheses(*s) for s in stretches if isinstance(s, tuple)
         )
+        # With no lines to read, nothing else would notice that a namespace no longer closes.
         has_gaps = any(isinstance(stretch, tuple) for stretch in stretches)
-        if not is_balanced or (not has_gaps and len(stretches) < len(run.blocks)):
-            # If blocks were only removed, the namespaces may no longer close as they did.
-            if not is_balanced or not self._keeps_scopes(run, stretches):
-                return [(moved.first, moved.last)]
-        return stretches
+        is_sound = is_balanced and (has_gaps or self._keeps_scopes(run, stretches))
+        return stretches if is_sound else [(moved.first, moved.last)]
 
     def _keeps_scopes(self, run: Run, stretches: list[Stretch]) -> bool:
-        removed = (self.old.blocks[number] for number in run.blocks if number not in stretches)
+        removed = (self.old.blocks[number] for number in set(run.blocks).difference(stretches))
         return all(block.scopes[0] == block.scopes[1] for block in removed)
 
     def _unread(self, written: Written, first: int, last: int) -> list[Stretch]:

@@ -87,10 +87,9 @@ def _as_plain(said: str, header: str, driver: Driver, snapshot: Snapshot) -> str
 
     command = driver.command
     header, source = re.escape(spelled(header)), spelled(command.source)
+    opening = "In file included from"
     said = re.sub(
-        rf"(?m)^In file included from (?:<built-in>|{re.escape(source)}):\d+:\n(?=In file included from {header})",
-        "",
-        said,
+        rf"(?m)^{opening} (?:<built-in>|{re.escape(source)}):\d+:\n(?={opening} {header})", "", said
     )
     said = re.sub(r",\n +from (?:\x1b\[[\d;]*[mK])*<command-line>(?:\x1b\[[\d;]*[mK])*:", ":", said)
     said = re.sub(header, lambda _: source, said)

@@ -67,9 +67,9 @@ class Report:
         if not (said or self._before):
             return ""
         self._demands = demands
-        if "never defined" in said and "never defined" not in self._before:
-            if not (demands.all_bodies and demands.whole_file):
-                raise demands.of_bodies("the edit uses a function that has no body here")
+        lacks_body = "never defined" in said and "never defined" not in self._before
+        if lacks_body and not (demands.all_bodies and demands.whole_file):
+            raise demands.of_bodies("the edit uses a function that has no body here")
         is_altered = used_header and not self._edit.driver.keeps_paths_in_precompiled_header
         if is_altered and ("\x1b" in said or self._has_other_paths(said)):
             demands.no_header = True

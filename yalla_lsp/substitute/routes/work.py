@@ -135,7 +135,7 @@ class Work:
         self.stale.restarts |= edit.driver.instruments or not edit.census["instances"]
 
     def _add_internal_state(self) -> None:
-        """An optimizer must see every use of it, so its users are compiled together or not at all."""
+        """An optimizer must see every use of it, so its users are all compiled, or none is."""
         edit = self._edit
         blocks, words = edit.new.blocks, {"operator"}
         entities = [entity for number in self.written for entity in blocks[number].walk()]
@@ -175,7 +175,7 @@ class Work:
         return True
 
     def _slice_below(self, header: Precompiled, definitions: set[Place]) -> Slice | None:
-        """None if the text needs more than the lightweight header has, unless the real one is used."""
+        """None if the text needs more than the lightweight header has, and that is to be used."""
         new, is_real = self._edit.new, self._demands.all_bodies
         below = [number for run in new.runs[header["cut"] :] for number in run.blocks]
         inside = set(below)
