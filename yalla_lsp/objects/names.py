@@ -69,20 +69,46 @@ def path(name: str) -> list[str] | None:
 
     A constructor, a destructor or an operator ends the path with "".
     """
+    found = _read(name)
+    return found[0] if found else None
+
+
+def overload_key(name: str) -> tuple[str, str] | None:
+    """A function's class or namespace, and what `overload_name` gives for it.
+
+    None if it belongs to a template.
+    """
+    if not (found := _read(name)):
+        return None
+    parts, code, rest = found
+    owner, own = ["", "", *parts][-2:]
+    special = {"C": owner, "D": "~"}.get(code[:1], "operator")
     if not name.startswith("_Z"):
-        return [name]
-    start = re.match(r"_Z(N[rVKRO]*)?(?:St)?", name)
-    assert start
+        return "", overload_name(own, None)
+    takes_nothing = code == "cv" or rest in ("v", "Ev")
+    return owner, overload_name(own or special, None if "B" in rest[:1] else not takes_nothing)
+
+
+def overload_name(name: str, takes_arguments: bool | None) -> str:
+    """As much of a function's declaration as its symbol readily shows. None is for "either"."""
+    shown = "~" if name[:1] == "~" else "operator" if re.match(r"operator\b", name) else name
+    return shown + {True: "(...)", False: "()", None: ""}[takes_arguments]
+
+
+def _read(name: str) -> tuple[list[str], str, str] | None:
+    """The path, the code of a special member or an operator, and the rest."""
+    if not (start := re.match(r"_Z(N[rVKRO]*)?(?:St)?", name)):
+        return [name], "", ""
     position, parts = start.end(), []
     while found := re.compile(r"(L|B)?(\d+)").match(name, position):
         position = found.end() + int(found[2])
         parts += [] if found[1] == "B" else [name[found.end() : position]]
         if not start[1] and name[position : position + 1] != "B":
-            return None if name.startswith("I", position) else parts
+            return None if name.startswith("I", position) else (parts, "", name[position:])
     if name.startswith("E", position):
-        return parts
+        return parts, "", name[position:]
     special = re.compile(r"(?:[CD]\d|(?!cv)[a-z][a-zA-Z])(?!I)|cv").match(name, position)
-    return [*parts, ""] if special else None
+    return ([*parts, ""], special[0], name[special.end() :]) if special else None
 
 
 def _has_unnamed_type(name: str) -> bool:

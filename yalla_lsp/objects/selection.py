@@ -127,7 +127,7 @@ class Selection:
             if is_exported or atom in self._fresh_startup or atom == fresh.frames_section:
                 roots.add(offset + atom)
         wanted = {self.replaced.get(root, root) for root in roots} - unusable
-        wanted |= self._unused_statics()
+        wanted |= set() if self._is_optimized else self._unused_statics()
         while wanted:
             self.live |= wanted
             reached: set[int] = set()
@@ -147,7 +147,7 @@ class Selection:
             raise StartupConflictError("the edit refers to data in a section of its own")
 
     def _unused_statics(self) -> set[int]:
-        """A compiler that emits these does so in a plain compile too."""
+        """A compiler that emits these unoptimized does so in a plain compile too."""
         fresh = self.fresh
         referenced = {fresh.file.symbols[n].section for r in fresh.references.values() for n in r}
         unused = (atom for atom in fresh.references.keys() - referenced if fresh.named(atom))

@@ -7,8 +7,11 @@ differently.
 
 from __future__ import annotations
 
+import re
+
 from yalla_lsp.substitute.analysis.changes import Changes, Found
 from yalla_lsp.substitute.errors import Miss
+from yalla_lsp.substitute.header import pragmas
 from yalla_lsp.substitute.reading.model import Trait
 from yalla_lsp.syntax.kinds import Kind
 from yalla_lsp.syntax.markers import path_of
@@ -25,6 +28,16 @@ class IncludeChanges:
         self.departed = [found for found in changes.removed if not changes.is_own(found)]
         self._arrived = [found for found in changes.added if not changes.is_own(found)]
         self._check_files_that_stay()
+        for side in (self.departed, self._arrived):
+            if not pragmas.are_balanced(
+                [
+                    p
+                    for found in side
+                    for p in pragmas.lasting(found.text)
+                    if not pragmas.is_diagnostic(p)
+                ]
+            ):
+                raise Miss("an include that came or went leaves a pragma in force")
         self._came_or_went = self._selectable([*self.departed, *self._arrived])
         self._moved = self._came_or_went | self._selectable(changes.reordered)
 
@@ -32,6 +45,35 @@ class IncludeChanges:
     def restarts(self) -> bool:
         everything = (*self.departed, *self._arrived, *self._changes.reordered)
         return any(found.may_run_at_startup for found in everything)
+
+    def hooks(self, called_by_templates: set[str]) -> list[Found]:
+        """Those that a template could select for types that were there before and after.
+
+        The standard library's are left out, as it means the same whatever is included.
+        """
+        everything = [*self.departed, *self._arrived]
+        passing = {
+            name
+            for f in everything
+            if f.entity.defines_type and not f.entity.traits & Trait.SPECIALIZATION
+            for name in f.entity.names
+        }
+        return [
+            found
+            for found in everything
+            if found.entity.kind in (Kind.FUNCTION, Kind.CLASS, Kind.VARIABLE)
+            and (
+                found.entity.traits & (Trait.SPECIALIZATION | Trait.NAMELESS)
+                or not called_by_templates.isdisjoint(found.entity.names)
+            )
+            and not re.search(r'namespace (?:std|__)|extern "C"', found.entity.scope)
+            and passing.isdisjoint(re.findall(r"\w+", found.head))
+            and not self._used.isdisjoint(
+                found.entity.names
+                if found.entity.traits & Trait.SPECIALIZATION
+                else found.entity.words + found.entity.names
+            )
+        ]
 
     def reaches(self, found: Found) -> bool:
         """Whether the project's declaration may now see more or less than it did."""

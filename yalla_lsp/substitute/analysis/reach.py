@@ -271,6 +271,8 @@ class Reach:
         includes = IncludeChanges(changes, self._names()["used"])
         self.restarts |= includes.restarts
         self.affected += includes.departed
+        for found in includes.hooks(self._names()["free_hooks"]):
+            self._taint_hook(found, is_direct=True)
         for found in includes.departed:
             self.outdated_variables.update(
                 found.entity.names if found.entity.may_define_variable else ()

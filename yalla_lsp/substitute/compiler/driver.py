@@ -209,7 +209,9 @@ class Driver:
             ]
         else:
             own = ["-fpreprocessed", "-fdirectives-only", "-fno-ipa-ra", "-pipe"]
-        return [*self._separable(), *own]
+        # Even unused, a template's variable must show that it was instantiated.
+        keep = "-fkeep-persistent-storage-variables" if self.is_clang else "-fno-toplevel-reorder"
+        return [*self._separable(), *own, *([keep] if self.command.optimizes else [])]
 
     def _separable(self) -> list[str]:
         """One atom each, none of which stands in for another."""

@@ -138,8 +138,8 @@ class Preparation:
                 dict(
                     Counter(
                         key
-                        for entity in census.entities.values()
-                        for key in entity.definition_keys()
+                        for (number, _), entity in census.entities.items()
+                        for key in entity.definition_keys(reading.blocks[number].code)
                     )
                 ),
                 self._runtime_exports(),

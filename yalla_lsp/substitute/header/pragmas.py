@@ -50,3 +50,10 @@ def in_force(pragmas: list[str]) -> list[str]:
                 stack[-1].append(pragma)
         remaining += (pragma for level in stack for pragma in level)
     return remaining
+
+
+def are_balanced(pragmas: list[str]) -> bool:
+    """Whether they leave the state as they found it."""
+    pushed = sum(bool(re.match(push, p)) for p in pragmas for _, push, _ in _FAMILIES)
+    popped = sum(bool(re.match(pop, p)) for p in pragmas for _, _, pop in _FAMILIES)
+    return pushed == popped and not in_force(pragmas)

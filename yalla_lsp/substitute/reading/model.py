@@ -8,6 +8,7 @@ from __future__ import annotations
 import marshal
 import re
 
+from yalla_lsp.objects.names import overload_name
 from yalla_lsp.syntax.kinds import Kind
 from yalla_lsp.syntax.markers import MARKER
 
@@ -101,19 +102,21 @@ class Entity:
         for member in self.members:
             yield from member.walk()
 
-    def definition_keys(self) -> list[str]:
-        """If its body can be dropped: its class and name, as far as a symbol shows them.
+    def definition_keys(self, code: str) -> list[tuple[str, str]]:
+        """If its body can be dropped, what `names.overload_key` may give for its symbol.
 
         A vtable may go with a virtual function, which so has a key for that too.
         """
         if not self.traits & Trait.DROPPABLE:
             return []
         name, owner = self.names[0], "" if self.traits & Trait.FRIEND else self.owner
-        keys = [f"{owner}::{name}"]
-        if name == self.owner or name.startswith(("~", "operator")):
-            keys.append(f"{owner}::")
+        head = code[self.start : self.head]
+        arities: list[bool | None] = [None]
+        arities += [False] if re.search(r"\(\s*(?:void\s*)?\)", head) else []
+        arities += [True] if re.search(r"\(\s*(?!void\s*\))[^\s)]", head) else []
+        keys = [(owner, overload_name(name, arity)) for arity in arities]
         is_virtual = self.traits & Trait.VIRTUAL and self.traits & Trait.QUALIFIED
-        return [*keys, f"{owner}::virtual"] if is_virtual else keys
+        return [*keys, (owner, "virtual")] if is_virtual else keys
 
     @property
     def defines_type(self) -> bool:

@@ -36,6 +36,9 @@ def select(edit: Edit, demands: Demands, work: Work, fresh: Atoms) -> Selection:
     _check_fresh_code(edit, demands, selection)
     _check_definitions(edit, work, stale - selection.replaced.keys())
     _check_instances(edit, work, selection)
+    if not work.stale.restarts and _starts_new_instance(edit, fresh):
+        demands.restarts = True
+        raise RetryError
     if not demands.all_bodies and not all(
         any(name in s for s in defined) for name in edit.unproven
     ):
@@ -71,8 +74,8 @@ def _check_fresh_code(edit: Edit, demands: Demands, selection: Selection) -> Non
     if undefined and not demands.all_bodies:
         counts, of_runtime = edit.part("definitions")
         definitions = dict(counts)
-        for entity in (inner for found in edit.changes.removed for inner in found.entity.walk()):
-            for key in entity.definition_keys():
+        for found in (inner for outer in edit.changes.removed for inner in outer.walk()):
+            for key in found.entity.definition_keys(found.block.code):
                 definitions[key] -= 1
         if any(
             _may_be_dropped(name, definitions) and f"\n{name}\n" not in of_runtime
@@ -83,15 +86,14 @@ def _check_fresh_code(edit: Edit, demands: Demands, selection: Selection) -> Non
         raise demands.of_bodies("the edit uses an internal function that has no code yet")
 
 
-def _may_be_dropped(symbol: str, definitions: dict[str, int]) -> bool:
+def _may_be_dropped(symbol: str, definitions: dict[tuple[str, str], int]) -> bool:
     """Whether the file could define a symbol, in a function body that was left out."""
     if symbol.startswith("_ZT") and symbol[3] in "VITS":
         path = names.path(f"_Z{symbol[4:]}")
-        return path is None or (bool(path) and definitions.get(f"{path[-1]}::virtual", 0) > 0)
-    if (path := names.path(re.sub(r"^_ZT(?:hn?\d+_|v(?:n?\d+_){2})", "_Z", symbol))) is None:
+        return path is None or (bool(path) and definitions.get((path[-1], "virtual"), 0) > 0)
+    if (key := names.overload_key(re.sub(r"^_ZT(?:hn?\d+_|v(?:n?\d+_){2})", "_Z", symbol))) is None:
         return True
-    owner, name = ["", "", *path][-2:]
-    return definitions.get(f"{owner}::{name}", 0) + definitions.get(f"::{name}", 0) > 0
+    return definitions.get(key, 0) + definitions.get(("", key[1]), 0) > 0
 
 
 def _check_definitions(edit: Edit, work: Work, dropped: set[int]) -> None:
@@ -101,6 +103,15 @@ def _check_definitions(edit: Edit, work: Work, dropped: set[int]) -> None:
         homes = edit.now(census["homes"][node]) if census["flags"][node] & Node.STRONG else ()
         if homes and not any(number in work.written for number, _ in homes):
             raise Miss("a definition went missing from the compile")
+
+
+def _starts_new_instance(edit: Edit, fresh: Atoms) -> bool:
+    """Whether the fresh start-up code, which is dropped, is the only one to initialize some."""
+    started = (
+        symbol.name for atom in fresh.started(fresh.startup()) for symbol in fresh.named(atom)
+    )
+    instances = {n for n in started if names.path(n) is None and not n.startswith(("_ZZ", "_ZGVZ"))}
+    return bool(instances) and not instances <= set(edit.census["names"])
 
 
 def _check_instances(edit: Edit, work: Work, selection: Selection) -> None:
