@@ -292,12 +292,12 @@ class _Scanner:
 
     def _peek_declarator(self) -> str:
         start = self.position
-        while self._peek() in ("*", "&"):
+        while self._peek() in ("*", "&", "&&", "const", "volatile", "__restrict", "__restrict__"):
             self._next()
         name = self._next() if self._peek() != "{" else None
-        is_declarator = name is not None and self._peek() in ("=", ",", ";", "[")
+        is_declarator = name is not None and self._peek() in ("=", ",", ";", "[", "(", "{")
         self.position = start
-        return name.text if name and is_declarator else ""
+        return self.text[name.start : name.end] if name and is_declarator else ""
 
     def _braces(self, found: Declaration, head: list[_Token], brace: _Token) -> bool:
         """Read a braced part; true if it ends the declaration."""
@@ -310,14 +310,15 @@ class _Scanner:
         parameters = _parameter_list(head)
         if parameters is not None and not found.body:
             return self._function_body(found, head, parameters, brace)
-        if "enum" in texts:
+        is_type = not _declares_object(head)
+        if "enum" in texts and is_type and not found.body:
             self._skip_braces(brace)
             found.kind, found.body, found.body_end = Kind.ENUM, brace.start, self.position
             found.names = (
                 *_class_name(head)[-1:],
                 *_enumerators(self.text[brace.start : self.position]),
             )
-        elif _CLASS_KEYS.intersection(texts) and not found.body:
+        elif _CLASS_KEYS.intersection(texts) and is_type and not found.body:
             found.kind, found.body = Kind.CLASS, brace.start
             self._name_class(found, head)
             found.members = self.members(found)
@@ -377,13 +378,13 @@ class _Scanner:
             return
         parameters = _parameter_list(head)
         if texts[0] == "using":
-            name = texts[1] if "=" in texts else texts[-1]
-            found.kind, found.names = Kind.ALIAS, (name,)
+            listed = (name for name, after in itertools.pairwise([*texts, ","]) if after == ",")
+            found.kind, found.names = Kind.ALIAS, tuple(texts[1:2] if "=" in texts else listed)
             found.keywords = frozenset({"="} & set(texts))
         elif parameters is not None and "typedef" not in texts:
             if "," not in texts or ":" in texts:  # `int f(), g();` is left unnamed
                 _describe_function(found, head, parameters)
-        elif texts[0] == "enum" and (":" in texts or texts[1] in _CLASS_KEYS):
+        elif texts[0] == "enum" and not _declares_object(head):
             found.kind, found.names = Kind.ENUM, tuple(_class_name(head)[-1:])
         elif texts[0] == "friend" and texts[1] in _CLASS_KEYS:
             found.kind, found.names = Kind.CLASS, tuple(_class_name(head)[-1:])
@@ -406,6 +407,9 @@ class _Scanner:
                 yield name
             elif token.is_word and token.text not in _TYPE_WORDS:
                 name = token.text
+            elif token.text == "[" and not name and any(t.text == "auto" for t in head):
+                *bound, name = words(self.text[token.start : token.end]) or [""]
+                yield from bound
             elif token.text == "(" and following and following.text in "([":  # `(*name)(int)`
                 inner = words(self.text[token.start : token.end])
                 name = next((w for w in reversed(inner) if w not in _TYPE_WORDS), name)
@@ -424,6 +428,18 @@ def _enumerators(braced: str) -> list[str]:
     listed = tokens(braced)
     pairs = itertools.pairwise(token for token in listed if token[0] != "#")
     return [name for before, name in pairs if before in "{," and re.match(r"[^\W\d]|\$", name)]
+
+
+def _declares_object(head: list[_Token]) -> bool:
+    """As `struct Point origin` does, which only mentions its type."""
+    texts = [token.text for token in itertools.takewhile(lambda t: t.text != ":", head)]
+    keys = [n for n, text in enumerate(texts) if text in _CLASS_KEYS or text == "enum"]
+    after = (
+        [text for text in texts[keys[-1] + 1 :] if text not in ("<", "final", "__final")]
+        if keys
+        else []
+    )
+    return len(after) > 2 * after.count("::") + 1 - (after[:1] == ["::"])
 
 
 def _is_alias(head: list[_Token]) -> bool:

@@ -145,7 +145,7 @@ class Changes:
                 self.removed += entities_of(self.old, item)
                 self._add(entities_of(self.new, item))
             elif isinstance(item, Found):
-                is_free_to_move = not item.parents and item.block.file != self.new.main
+                is_free_to_move = not item.parents and item.block.file not in self._moves
                 if isinstance(earlier, Found) and (position in in_order or is_free_to_move):
                     self.reordered += [] if position in in_order else [item]
                     self._compare(earlier, item)
@@ -198,9 +198,13 @@ class Changes:
         elif old.text != new.text and _spelled(old.text) != _spelled(new.text):
             self.edited.append((old, new))
             self.rewritten.add(new.number)
-        elif not looks_alike and (
-            old.entity.traits & (Trait.LOCATED | Trait.INTERNAL)
-            or old.entity.is_definition_of_function
+        elif (
+            old.entity.kind != Kind.NAMESPACE
+            and not looks_alike
+            and (
+                old.entity.traits & (Trait.LOCATED | Trait.INTERNAL)
+                or old.entity.is_definition_of_function
+            )
         ):
             self.edited.append((old, new))
 

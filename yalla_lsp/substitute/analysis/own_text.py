@@ -28,7 +28,7 @@ class OwnText:
             if entity.kind == Kind.ALIAS and entity.names:
                 self._aliases.setdefault(entity.names[0], []).extend(entity.words)
             elif entity.defines_type and not entity.traits & Trait.SPECIALIZATION:
-                self.types.update(entity.names[:1])
+                self.types.update(entity.names)
 
     def types_named(self, words: Iterable[str]) -> set[str]:
         """The classes and enums that the words name, directly or through aliases."""

@@ -24,7 +24,6 @@ if TYPE_CHECKING:
 
     from yalla_lsp.substitute.store.snapshot import Names
 
-_POINTER_FIELD = r"[\w\s:]+[*&][\w\s]+(?:= ?\w+)?;"
 _FLATTEN = ("flatten", "__flatten__")
 
 
@@ -48,13 +47,13 @@ class Reach:
         self.reason_for_whole_file = ""
         self._changes, self._names, self._is_in_symbols = changes, names, is_in_symbols
         self._is_optimized = is_optimized
-        self._tainted: set[str] = set()
+        self.tainted: set[str] = set()
         changed = self._start()
         if self.affected and flattens:  # such a function inlines its callees even unoptimized
-            self._tainted.update(_FLATTEN)
+            self.tainted.update(_FLATTEN)
         if changes.reordered or not all(map(changes.is_own, [*changes.removed, *changes.added])):
             self._follow_includes()
-        if self._tainted:
+        if self.tainted:
             self._spread(blocks_before(changes, changed))
 
     @functools.cached_property
@@ -109,7 +108,20 @@ class Reach:
             name = entity.names[0]
             is_hook = bool(re.match(r"~|operator\b", name)) or name in self._names()["hooks"]
             self._taint_class(new, outdates=is_hook)
-            self._tainted.add(name)
+            self.tainted.add(name)
+        if any(e.traits & Trait.TEMPLATE for e in (entity, *new.parents)):
+            self._write_unused_users(
+                {*entity.names, entity.owner}
+                if entity.traits & Trait.NAMELESS
+                else set(entity.names)
+            )
+
+    def _write_unused_users(self, names: set[str]) -> None:
+        """A function that is never emitted still instantiates the templates that it calls."""
+        for found in self._own.entities:
+            is_inline = found.parents or "inline" in found.head
+            if is_inline and not names.isdisjoint(found.entity.body_words):
+                self.written.add(found.number)
 
     def _declare(self, found: Found, is_replaced: bool) -> None:
         """It was added or removed."""
@@ -121,7 +133,7 @@ class Reach:
                 return  # callers know it only by its declaration
         self._taint(found, is_direct=True)
         if self._is_optimized and entity.traits & Trait.DERIVED:
-            self._tainted |= self._own.types_named(entity.words)  # calls may have had one target
+            self.tainted |= self._own.types_named(entity.words)  # calls may have had one target
 
     def _taint(self, found: Found, is_direct: bool) -> None:
         """What it declares may mean something else: by an edit of its own if `is_direct`."""
@@ -130,7 +142,11 @@ class Reach:
             raise Miss(f"the edit reaches {found.where}, where it cannot be followed")
         if entity.kind == Kind.USING:
             self._taint_main_file(found)
-        if entity.kind in (Kind.ASSERTION, Kind.PRAGMA, Kind.USING):
+        if entity.kind == Kind.ASSERTION and any(p.traits & Trait.TEMPLATE for p in found.parents):
+            self._taint_class(found, outdates=True)
+        if entity.kind == Kind.NAMESPACE:
+            self._taint_namespace(found)
+        if entity.kind in (Kind.ASSERTION, Kind.PRAGMA, Kind.USING, Kind.NAMESPACE):
             return
         for inner in found.walk() if is_direct else [found]:
             if inner.entity.may_define_variable:
@@ -142,11 +158,17 @@ class Reach:
             raise Miss(f"a library's header uses {min(borrowed)}, which the edit changes")
         elif self._is_hook(found) and self._taint_hook(found, is_direct):
             return
-        self._tainted.update(entity.names)
+        self.tainted.update(entity.names)
         if entity.defines_type:
-            self.outdated_types.update(
-                entity.names[:1] if entity.kind == Kind.ENUM else entity.names
-            )
+            self.outdated_types.update(entity.names)
+
+    def _taint_namespace(self, opening: Found) -> None:
+        """What its first opening says holds for every other."""
+        changes = self._changes
+        is_edited = opening.block.file in changes.old.texts.keys() & changes.new.texts.keys()
+        if is_edited and re.search(r"\binline\b|__attribute|\[\[", opening.text):
+            raise Miss(f"the edit changes the namespace at {opening.where}")
+        self.tainted.update(opening.entity.names)
 
     def _taint_main_file(self, using: Found) -> None:
         main = self._changes.new.main
@@ -155,19 +177,14 @@ class Reach:
         self.reason_for_whole_file = "the edit changes what a using-directive brings in"
         for found in self._own.entities:
             if found.block.file == main and found.entity.kind != Kind.NAMESPACE:
-                self._tainted.update(found.entity.words)
+                self.tainted.update(found.entity.words)
 
     def _taint_member(self, found: Found, is_direct: bool) -> None:
         entity, names = found.entity, self._names()
         is_nameless = entity.traits & (Trait.NAMELESS | Trait.SPECIALIZATION)
-        keeps_layout = (
-            not is_direct
-            and entity.kind == Kind.VARIABLE
-            and re.fullmatch(_POINTER_FIELD, found.text)
-        )
-        if not names["hooks"].isdisjoint(entity.names) or (is_nameless and not keeps_layout):
+        if is_nameless or not names["hooks"].isdisjoint(entity.names):
             self._taint_class(found, outdates=True)
-        elif is_nameless or any(parent.traits & Trait.TEMPLATE for parent in found.parents):
+        elif any(parent.traits & Trait.TEMPLATE for parent in found.parents):
             self._taint_class(found, outdates=False)
         is_free_operator = (
             is_nameless and entity.kind == Kind.FUNCTION and entity.traits & Trait.FRIEND
@@ -184,7 +201,7 @@ class Reach:
         if member.parents and not named:
             raise Miss(f"the edit changes a class with no name, at {member.where}")
         names = named[-1].names if named else tuple(self._own.types_named([member.entity.owner]))
-        self._tainted.update(names)
+        self.tainted.update(names)
         self.outdated_types.update(names if outdates else ())
         if named and named[-1].may_define_variable:
             self.outdated_variables.update(names)
@@ -208,7 +225,7 @@ class Reach:
             return True
         head = set(re.findall(r"\w+", found.head))
         own = self._own.types_named(head - set(entity.names))
-        self._tainted |= own
+        self.tainted |= own
         self.outdated_types |= own
         is_specialization = bool(entity.traits & Trait.SPECIALIZATION)
         if is_direct and entity.kind == Kind.FUNCTION and entity.traits & Trait.NAMELESS:
@@ -232,19 +249,16 @@ class Reach:
     def _spread(self, earlier: set[int]) -> None:
         """Code in the `earlier` blocks cannot depend on the edit, unless it is a template."""
         affected, spread, followed = set[Found](), set[Found](), set[str]()
-        while fresh := self._tainted - followed:
+        while fresh := self.tainted - followed:
             followed |= fresh
             for found in self._own.entities:
                 entity = found.entity
                 classes = {name for parent in found.parents for name in parent.names}
                 mentioned = fresh.intersection(entity.words)
-                if (
-                    not mentioned
-                    and fresh.isdisjoint(entity.body_words)
-                    and fresh.isdisjoint(classes)
-                ):
+                redeclared = () if found.parents else entity.names
+                if not mentioned and fresh.isdisjoint((*entity.body_words, *classes, *redeclared)):
                     continue
-                is_template = any(e.traits & Trait.TEMPLATE for e in (entity, *found.parents))
+                is_template = any(e.traits & Trait.GENERIC for e in (entity, *found.parents))
                 is_reached = is_template or found.number not in earlier
                 if is_reached and found not in affected:
                     affected.add(found)
@@ -278,10 +292,7 @@ class Reach:
                 found.entity.names if found.entity.may_define_variable else ()
             )
         for found in filter(includes.reaches, self._own.entities):
-            if found.block.file == changes.new.main:
-                self._affect(found)
-            else:
-                self.written.add(found.number)
+            self._affect(found)
         self.written.update(found.number for found in changes.reordered if found.block.is_writable)
 
 

@@ -67,10 +67,14 @@ class Staleness:
         return found
 
     def add_variables(self, identifiers: Iterable[str]) -> None:
-        """And the instances that have one of them for an argument."""
-        symbols = self._census["names"]
-        found = self.mentioning(identifiers)
-        self.add(n for n in found if not self._flags[n] & Node.FUNCTION or "L_Z" in symbols[n])
+        self.add(n for n in self.mentioning(identifiers) if not self._flags[n] & Node.FUNCTION)
+
+    def add_instances_over(self, identifiers: set[str]) -> None:
+        """Those that have one of these functions, variables or members for an argument."""
+        mentions = [names.mention(identifier) for identifier in identifiers]
+        for node, name in enumerate(self._census["names"]) if mentions else ():
+            if "L_Z" in name and any(mention in name for mention in mentions):
+                self.add([node])
 
     def add_redefined(self, nodes: Iterable[int], are_removed: bool = False) -> None:
         """Even unoptimized, a caller may know that a function cannot throw."""

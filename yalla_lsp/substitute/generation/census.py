@@ -30,9 +30,7 @@ from yalla_lsp.syntax.markers import Places, marker, path_of
 if TYPE_CHECKING:
     from yalla_lsp.substitute.header.slicing import Place
 
-_OF_A_FUNCTION = re.compile(
-    r"\)(?: const| volatile| &&?)*::|\bmain::|\{(?:lambda|unnamed)|\$_\d|\._anon_|^_Z"
-)
+_OF_A_FUNCTION = r"\)(?: const| volatile| &&?)*::|\{(?:lambda|unnamed)|\$_\d|\._anon_|^_Z"
 _THROWS = re.compile(r"__cxa_(?:re)?throw$|_Zn[wa]m$|_ZSt\d+__throw_")
 _CANNOT_THROW = re.compile(
     r"\b(?:noexcept|throw|_*nothrow_*|_*pure_*)\b|_*const_*\s*\)\)|gnu::const"
@@ -184,6 +182,14 @@ class Census:
         graph = self.graph
         self.spelled = spelled = demangle(self.node_of)
         startup = graph.starters()
+        # What is local to a function with no mangled name is spelled as a member of it.
+        plain = [
+            re.escape(s.name)
+            for node, found in enumerate(self.symbols)
+            for s in found
+            if graph.roles[node] == atoms.CODE and s.name[:2] != "_Z"
+        ]
+        is_local = re.compile(rf"{_OF_A_FUNCTION}|\b(?:{'|'.join([*plain, 'main'])})::").search
         instantiated, keyed = self._exported
         flags = []
         for node, symbols in enumerate(self.symbols):
@@ -201,7 +207,7 @@ class Census:
                 (Node.FUNCTION, graph.roles[node] == atoms.CODE),
                 (Node.STRONG, not is_internal and not is_shared),
                 (Node.INTERNAL, bool(symbols) and is_internal),
-                (Node.OF_A_FUNCTION, bool(name and _OF_A_FUNCTION.search(spelled[name]))),
+                (Node.OF_A_FUNCTION, bool(name and is_local(spelled[name]))),
                 (Node.NUMBERED, bool(symbols) and not any(map(names.is_stable, symbols))),
                 (Node.UNNAMED, not symbols and graph.roles[node] == atoms.DATA),
                 (Node.STARTUP, node in startup or graph.roles[node] == atoms.STARTUP),

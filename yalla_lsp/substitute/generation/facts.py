@@ -128,16 +128,8 @@ def library_names(reading: Reading, vocabulary: Vocabulary, used: set[str]) -> N
 
 
 def _templates(entities: list[Entity]) -> Iterator[Entity]:
-    """With functions that have an `auto` parameter or a generic lambda, as far as that shows."""
     for entity in entities:
-        if entity.traits & Trait.TEMPLATE or (
-            entity.kind != Kind.CLASS
-            and not entity.traits & Trait.DROPPABLE
-            and entity.traits & Trait.DEFINES
-        ):
-            yield entity
-        else:
-            yield from _templates(entity.members)
+        yield from [entity] if entity.traits & Trait.GENERIC else _templates(entity.members)
 
 
 def startup_places(reading: Reading, census: Census) -> set[Place]:

@@ -49,6 +49,7 @@ _MAY_BE_ARGUMENTS = (
     r"(?s)\((?!\s*(?:\)|const\b|struct\b|void\b|[\w:]+(?<!\bnew)(?<!\bnot)(?<!\bsizeof)\s+[A-Za-z_]"
     r"|(?:int|char|bool|long|unsigned|float|double)\b\s*[*&,)])).*\)\s*;"
 )
+_AUTO_PARAMETER = r"[(,][\w\s:<>]*\bauto\b(?!\s*\)\s*\w+\s*\()"
 _ASSEMBLY = frozenset({"asm", "__asm", "__asm__"})
 
 
@@ -200,6 +201,11 @@ class Outliner:
                 traits |= Trait.DROPPABLE
             else:
                 interface, body = interface | body, set()
+        open_part = text[found.start : head if traits & Trait.DROPPABLE or members else found.end]
+        if traits & Trait.TEMPLATE or (
+            "auto" in open_part and re.search(_AUTO_PARAMETER, open_part)
+        ):
+            traits |= Trait.GENERIC | (Trait.TEMPLATE if traits & Trait.DROPPABLE else 0)
         traits |= self._storage(found, traits, interface)
         traits |= self._effects(found, head, interface, body)
         if not vocabulary.locators.isdisjoint(interface):
@@ -231,6 +237,7 @@ class Outliner:
                 if name in listed:
                     listed.remove(name)
         found = set(listed)
+        found.update(re.findall(r"\b\d[\w.']*?(_\w+)", text) if "_" in text else ())  # suffixes
         for word in [word for word in found if word[-1] == "<"]:
             found.remove(word)
             found.add(name := word.rstrip(" <"))

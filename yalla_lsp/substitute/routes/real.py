@@ -93,7 +93,10 @@ def _as_plain(said: str, header: str, driver: Driver, snapshot: Snapshot) -> str
     )
     said = re.sub(r",\n +from (?:\x1b\[[\d;]*[mK])*<command-line>(?:\x1b\[[\d;]*[mK])*:", ":", said)
     said = re.sub(header, lambda _: source, said)
-    if not driver.keeps_paths_in_precompiled_header:
+    if driver.keeps_paths_in_precompiled_header and not os.path.dirname(command.source):
+        # The header found those beside the source through the folder ".".
+        said = re.sub(rf"(?m)(^|from )({messages.COLOUR}*)\./", r"\1\2", said)
+    elif not driver.keeps_paths_in_precompiled_header:
         for path in (path for path, _ in snapshot["dependencies"] if not os.path.isabs(path)):
             plain = path if os.sep in path else f"./{path}"
             said = said.replace(

@@ -103,6 +103,7 @@ class Work:
             stale.add_sharers_of_constants(old, new.text if new else "")
         stale.add(stale.mentioning(reach.outdated_types))
         stale.add_variables(reach.outdated_variables)
+        stale.add_instances_over(reach.tainted)
         stale.add([*edit.lines.stale_nodes, *self._demands.nodes])
 
     def _touched(self) -> set[int]:
