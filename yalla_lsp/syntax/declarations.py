@@ -397,6 +397,7 @@ class _Scanner:
             found.names = tuple(self._declarator_names(head))
             found.qualifiers = _qualifiers(head, len(head) - 1 - (texts[-1] in "([{"))
             found.keywords = frozenset(texts)
+            found.is_specialization |= found.is_template and texts[-1] == "<"
         if found.is_template:
             self.templates.update(found.names)
 

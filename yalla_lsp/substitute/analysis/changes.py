@@ -41,6 +41,26 @@ class Found:
         return self.block.code[self.entity.start : self.entity.head]
 
     @property
+    def selectors(self) -> set[str]:
+        """The words of the types for which an overload or a specialization is chosen.
+
+        None, if a condition chooses it.
+        """
+        entity = self.entity
+        head = self.block.code[entity.specifiers : entity.head]
+        if entity.kind == Kind.FUNCTION and not entity.traits & Trait.SPECIALIZATION:
+            listed = re.split(
+                r"=|->", re.sub(r"operator\s*(?:\(\s*\)|[^\w\s(]+)", "", head).partition("(")[2]
+            )[0]
+            listed = listed if "=" not in head.partition("(")[2] else listed.rpartition(",")[0]
+        elif entity.kind == Kind.FUNCTION:
+            listed = head[min(head.find("<") % len(head), head.find("(")) :]
+        else:
+            listed = re.split(r"(?<!:):(?!:)|=|\{", head.partition("<")[2])[0]
+            listed = "" if re.search(r"enable_if|void_t|>\s*::|\(", listed) else listed
+        return set(re.findall(r"\w+", listed))
+
+    @property
     def where(self) -> str:
         return f"{path_of(self.block.file)}:{self.lines()[0]}"
 

@@ -172,7 +172,8 @@ class Reach:
 
     def _taint_main_file(self, using: Found) -> None:
         main = self._changes.new.main
-        if using.block.file != main or using.parents:
+        last_run = self._changes.new.runs[-1]
+        if using.block.file != main or using.parents or using.lines()[0] < last_run.first:
             raise Miss(f"the edit changes what the using-directive at {using.where} brings in")
         self.reason_for_whole_file = "the edit changes what a using-directive brings in"
         for found in self._own.entities:
@@ -200,6 +201,14 @@ class Reach:
         named = [parent for parent in member.parents if parent.names]
         if member.parents and not named:
             raise Miss(f"the edit changes a class with no name, at {member.where}")
+        for depth, parent in enumerate(member.parents):
+            outer = Found(member.number, member.block, parent, member.parents[:depth])
+            if (
+                parent.traits & Trait.SPECIALIZATION
+                and self._taint_hook(outer, is_direct=True)
+                and parent is named[-1]
+            ):
+                return
         names = named[-1].names if named else tuple(self._own.types_named([member.entity.owner]))
         self.tainted.update(names)
         self.outdated_types.update(names if outdates else ())
@@ -216,31 +225,36 @@ class Reach:
         )
 
     def _taint_hook(self, found: Found, is_direct: bool) -> bool:
-        """An overload or a specialization, which a template can select by the types in its head.
+        """An overload or a specialization, which a template can select without naming it.
 
-        True if tainting those covers its every use.
+        True if tainting the types that select it covers its every use.
         """
-        entity, names = found.entity, self._names()
+        entity = found.entity
         if not all(map(self._may_be_in_use, entity.needs)):
             return True
-        head = set(re.findall(r"\w+", found.head))
-        own = self._own.types_named(head - set(entity.names))
+        own = self._own.types_named(found.selectors)
         self.tainted |= own
         self.outdated_types |= own
-        is_specialization = bool(entity.traits & Trait.SPECIALIZATION)
-        if is_direct and entity.kind == Kind.FUNCTION and entity.traits & Trait.NAMELESS:
+        if not entity.traits & Trait.SPECIALIZATION:
+            self._taint_overload(found, is_direct, has_own_type=bool(own))
+            return False
+        if not own and not self._own.has_template(found):
+            raise Miss(f"the specialization at {found.where} is for a library's own types")
+        self.outdated_types.update(() if own else entity.names)
+        return bool(own)
+
+    def _taint_overload(self, found: Found, is_direct: bool, has_own_type: bool) -> None:
+        entity, names = found.entity, self._names()
+        is_operator = entity.traits & Trait.NAMELESS
+        if is_operator and is_direct:
             self.reason_for_whole_file = "the edit adds or removes an operator"
-        if own or not is_direct:
-            return bool(own) and is_specialization
-        if is_specialization and self._own.has_template(found):
-            self.outdated_types.update(entity.names)
-        elif entity.traits & (Trait.SPECIALIZATION | Trait.NAMELESS) or not names[
-            "library_scopes"
-        ].isdisjoint([*entity.scope.split(), entity.owner]):
-            raise Miss(f"the declaration at {found.where} is for a library's own types")
-        else:  # an argument can be converted to a parameter's type
-            self.outdated_types.update(self._own.types, head & names["nonstandard_classes"])
-        return False
+        is_librarys = not names["library_scopes"].isdisjoint([*entity.scope.split(), entity.owner])
+        if not has_own_type and (is_operator or is_librarys):
+            raise Miss(f"the overload at {found.where} is for a library's own types")
+        if is_direct or not has_own_type:  # an argument can be converted to a parameter's type
+            self.outdated_types |= self._own.types | (
+                found.selectors & names["nonstandard_classes"]
+            )
 
     def _may_be_in_use(self, name: str) -> bool:
         is_named = name in self._names()["used"] or name in self._own.types

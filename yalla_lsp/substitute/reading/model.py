@@ -121,7 +121,9 @@ class Entity:
 
     @property
     def defines_type(self) -> bool:
-        return self.kind in (Kind.CLASS, Kind.ENUM) and bool(self.traits & Trait.DEFINES)
+        return self.kind == Kind.ENUM or (
+            self.kind == Kind.CLASS and bool(self.traits & Trait.DEFINES)
+        )
 
     @property
     def may_define_variable(self) -> bool:

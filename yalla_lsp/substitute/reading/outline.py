@@ -46,7 +46,8 @@ _STARTUP_WORDS = frozenset(
 )
 # Not empty, and not begun as only a parameter can be.
 _MAY_BE_ARGUMENTS = (
-    r"(?s)\((?!\s*(?:\)|const\b|struct\b|void\b|[\w:]+(?<!\bnew)(?<!\bnot)(?<!\bsizeof)\s+[A-Za-z_]"
+    r"(?s)\((?!\s*(?:\)|const\b|struct\b|void\b|[\w:]+(?<!\bnew)(?<!\bnot)(?<!\bsizeof)"
+    r"(?<!\bcompl)\s+(?!(?:and|or|xor|bitand|bitor|not_eq)\b)[A-Za-z_]"
     r"|(?:int|char|bool|long|unsigned|float|double)\b\s*[*&,)])).*\)\s*;"
 )
 _AUTO_PARAMETER = r"[(,][\w\s:<>]*\bauto\b(?!\s*\)\s*\w+\s*\()"
@@ -208,6 +209,9 @@ class Outliner:
             traits |= Trait.GENERIC | (Trait.TEMPLATE if traits & Trait.DROPPABLE else 0)
         traits |= self._storage(found, traits, interface)
         traits |= self._effects(found, head, interface, body)
+        if found.kind == Kind.FUNCTION and not found.parent:  # a prototype may say so for it
+            vocabulary.startup.update(names if traits & Trait.STARTUP else ())
+            traits |= Trait.STARTUP if not vocabulary.startup.isdisjoint(names) else 0
         if not vocabulary.locators.isdisjoint(interface):
             vocabulary.locators.update([owner] if traits & Trait.NAMELESS and owner else names)
         if found.kind == Kind.INSTANTIATION:

@@ -26,6 +26,7 @@ class Vocabulary:
         self.function_templates = sets.setdefault("function templates", set())
         self.virtuals = sets.setdefault("virtuals", set())
         self.always_inline = sets.setdefault("always inline", set())
+        self.startup = sets.setdefault("startup", set())
         self.locators = sets.setdefault("locators", set(_LOCATORS))
         """Names whose use may record where it is."""
         self.classes = sets.setdefault("classes", set())
