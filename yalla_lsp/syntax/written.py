@@ -54,6 +54,12 @@ class Written:
         """The numbers of those of the lines that are not empty."""
         return [n for n, line in enumerate(self.lines[first : last + 1], first) if line]
 
+    def code_lines(self, first: int, last: int) -> list[int]:
+        """As `significant`, less directives."""
+        found = self.directives_in(first, last)
+        directives = {line for start, end, _ in found for line in range(start, end + 1)}
+        return [line for line in self.significant(first, last) if line not in directives]
+
     def text(self, first: int, last: int) -> str:
         return "\n".join(self.lines[first : last + 1]).replace(_CONTINUES, "")
 

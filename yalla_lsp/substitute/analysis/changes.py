@@ -205,7 +205,7 @@ class Changes:
             return
         (first, last), (new_first, new_last) = old.lines(), new.lines()
         was, now = self.old.written(file), self.new.written(file)
-        lines, new_lines = was.significant(first, last), now.significant(new_first, new_last)
+        lines, new_lines = was.code_lines(first, last), now.code_lines(new_first, new_last)
         looks_alike = [was.lines[n] for n in lines] == [now.lines[n] for n in new_lines]
         moves = self._moves.get(file, {})
         moves.update(

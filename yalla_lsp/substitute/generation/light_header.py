@@ -38,7 +38,7 @@ def cuts(reading: Reading) -> list[int]:
     where the first of them declares something, if much of a library comes before that.
     """
     runs, blocks = reading.runs, reading.blocks
-    own = [number for number, run in enumerate(runs) if run.file == reading.main and not run.chain]
+    own = [number for number, run in enumerate(runs) if run.file == reading.main]
     last = max(reversed(own), key=lambda n: sum(len(blocks[b].code) for b in runs[n].blocks))
     declaring = (
         number

@@ -197,7 +197,8 @@ class Block:
 class Run:
     """A stretch of one file, between two includes that were read.
 
-    `chain` has the file and line of each include that led to it. The directives of a run that
+    If it is editable, `chain` has the file and line of each include that led to it.
+    The directives of a run that
     is not `is_editable` are in its `macros`, and those of one that is are in its blocks.
     """
 

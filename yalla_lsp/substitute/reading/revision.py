@@ -8,6 +8,7 @@ from __future__ import annotations
 import re
 
 from yalla_lsp.substitute.compiler.driver import Driver
+from yalla_lsp.substitute.compiler.process import Job
 from yalla_lsp.substitute.errors import Miss
 from yalla_lsp.substitute.reading.model import Run
 from yalla_lsp.substitute.reading.reading import Reading
@@ -35,7 +36,7 @@ class Revision:
     """It starts the preprocessor at once. The caller can do other work before `finish`."""
 
     def __init__(
-        self, driver: Driver, old: Reading, changed: dict[str, str], macros: Macros
+        self, driver: Driver, old: Reading, changed: dict[str, str], macros: Macros, depfile: str
     ) -> None:
         self.old, self.changed = old, changed
         self._driver, self._macros = driver, macros
@@ -43,12 +44,13 @@ class Revision:
         self._stretches: dict[int, list[Stretch]] = {}  # by the number of the run
         self._lines: dict[int, int] = {}  # where each reused block now starts
         self._stream: Stream | None = None
+        self.depfile = depfile
+        self.whole: Job | None = None
+        """Preprocesses all of the file, if the edit may change what happens to other lines."""
         try:
             self._compare_files()
-            self.is_possible = True
-            """If not, the edit may change what the preprocessor does with other lines."""
         except _NeedsWholeReadingError:
-            self.is_possible = False
+            self.whole = driver.preprocess(depfile)
 
     def finish(self, vocabulary: Callable[[], Vocabulary]) -> Reading:
         new = self._new

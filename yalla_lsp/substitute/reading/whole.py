@@ -79,7 +79,7 @@ class WholeReader:
                     outliner.scopes = blocks[run.blocks[-1]].scopes[1]
             else:
                 run = self._outline(outliner, position, expanded.get(position))
-            run.chain = piece.inclusion.chain()
+            run.chain = piece.inclusion.chain() if run.is_editable else ()  # only those are entered
             self.reading.runs.append(run)
             position += len(run.digests)
         return self.reading

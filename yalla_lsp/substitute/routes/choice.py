@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+
 from yalla_lsp.project.command import CompileCommand
 from yalla_lsp.substitute.compiler import flags
 from yalla_lsp.substitute.compiler.driver import Driver
@@ -69,8 +71,9 @@ def start_patch(driver: Driver, snapshot: Snapshot, edited: dict[str, str]) -> P
     from yalla_lsp.substitute.reading.reading import Reading
     from yalla_lsp.substitute.reading.revision import Revision
 
+    depfile = snapshots.scratch_path(os.path.dirname(patching["folder"]))
     revision = Revision(
-        driver, Reading.stored(patching, snapshot["texts"]), edited, patching["macros"]
+        driver, Reading.stored(patching, snapshot["texts"]), edited, patching["macros"], depfile
     )
     # This takes about as long to load as the preprocessor, which is now running, takes to finish.
     from yalla_lsp.substitute.routes.patch import Patch

@@ -9,6 +9,7 @@ from yalla_lsp.objects import names
 from yalla_lsp.substitute.analysis.changes import Changes, Found
 from yalla_lsp.substitute.analysis.reach import Reach
 from yalla_lsp.substitute.compiler.driver import Driver
+from yalla_lsp.substitute.compiler.process import Job
 from yalla_lsp.substitute.errors import Miss
 from yalla_lsp.substitute.header.slicing import index_names
 from yalla_lsp.substitute.reading.model import Trait
@@ -45,7 +46,10 @@ class Edit:
         self.real_header = real.header_if_current(snapshot, edited)
         self.census: CensusRecord = self.part("census")
         self.base: BaseIndex = self.part("base")
-        self.new = revision.finish(self._vocabulary) if revision.is_possible else self._read_whole()
+        if revision.whole:
+            self.new = self._read_whole(revision.whole, revision.depfile)
+        else:
+            self.new = revision.finish(self._vocabulary)
         self.changes = Changes(self.old, self.new)
         self.reach = Reach(
             self.changes,
@@ -163,26 +167,22 @@ class Edit:
         mention = names.mention(identifier)
         return any(mention in name for name in self.census["names"])
 
-    def _read_whole(self) -> Reading:
+    def _read_whole(self, job: Job, depfile: str) -> Reading:
         from yalla_lsp.substitute.compiler.depfile import read_dependencies
         from yalla_lsp.substitute.reading import pieces, whole
 
         self.changes_directives = True
-        depfile = snapshots.scratch_path(os.path.dirname(self.patching["folder"]))
-        job = self.driver.preprocess(depfile).wait()
-        if job.status or job.messages:
+        vocabulary = self._vocabulary()
+        if job.wait().status or job.messages:
             if os.path.exists(depfile):
                 os.unlink(depfile)
             raise Miss("the preprocessor has something to say about the edit")
         cut = pieces.cut(job.output)
         self.dependencies = read_dependencies(depfile, whole.system_files(cut[1]))
         reader = whole.WholeReader(self.driver, cut, self.old, self.old.texts | self.edited)
-        new = reader.read(self._vocabulary(), self.patching["macros"]["counted"])
-        blocks, chains = (
-            new.blocks,
-            [[(r.file, *(f for f, _ in r.chain)) for r in side.runs] for side in (self.old, new)],
-        )
-        self.changes_includes = chains[0] != chains[1]
+        new = reader.read(vocabulary, self.patching["macros"]["counted"])
+        blocks = new.blocks
+        self.changes_includes = [r.file for r in self.old.runs] != [r.file for r in new.runs]
         self.unexpanded |= whole.unexpanded_macros(
             new, reader.predefined, range(blocks.stored_count, len(blocks))
         )

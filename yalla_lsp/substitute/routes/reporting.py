@@ -6,6 +6,7 @@ other comes from a fresh compile of the text that it is about.
 
 from __future__ import annotations
 
+import functools
 import os
 import re
 
@@ -197,6 +198,7 @@ def _kind(group: Group) -> tuple[str, ...]:
     return tuple(remark.says for remark in group)
 
 
+@functools.lru_cache(maxsize=2)
 def _editable_paths(reading: Reading) -> dict[str, str]:
     """By their names in messages."""
     return {os.fsencode(path_of(file)).decode("latin-1"): file for file in reading.texts}

@@ -78,7 +78,7 @@ class Work:
         ):
             first = edit.new.runs[header["cut"]]
             follows_preamble = (
-                not first.chain and first.first - 1 <= edit.preamble_lines <= first.last
+                first.file == edit.new.main and first.first - 1 <= edit.preamble_lines <= first.last
             )
             real = edit.real_header if follows_preamble else None
             if demands.all_bodies and not real:
