@@ -253,6 +253,15 @@ def test_library_that_cannot_be_moved_is_read(gcc_project, library, own):
     assert built(project) == with_real_headers(project)
 
 
+def test_wrappers_draw_no_warnings(project):
+    project.flags = ["-O0", "-Wall", "-Wextra", "-isystem", "lib"]
+    project.write("lib/lib.hpp", "__attribute__((warn_unused_result)) inline int f() { return 0; }")
+    project.write("main.cpp", "#include <lib.hpp>\nint main() { return f(); }\n")
+    in_source(project, "lib.hpp")
+    assert not project.plain().linked
+    assert not project.run(project.compiler, *project.flags, "-c", "main.yalla.cpp").stderr
+
+
 def test_setting_between_includes_is_stopped(gcc_project):
     project = gcc_project
     project.flags += ["-isystem", "lib"]

@@ -112,7 +112,7 @@ class _Generation:
         output = checked(trial.preprocess(), command).output
         reader, vocabulary = WholeReader(trial.driver, pieces.cut(output), None, {}), Vocabulary()
         reading = reader.read(vocabulary, counted=None)
-        self._library = library = Library(command, reading)
+        self._library = library = Library(command, reader)
 
         replaced = sorted({*self._already, *map(self._include_for, headers)}, key=lambda i: i.start)
         if not replaced:

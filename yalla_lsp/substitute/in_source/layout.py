@@ -16,6 +16,7 @@ from yalla_lsp.substitute.in_source.files import TITLE, GeneratedFiles
 CONFLICT_PREFIX = "macros_changed_so_run_yalla_substitute_in_source_"
 
 _LIBRARY_PART = "YALLA_LIBRARY_PART"
+_OF_IDLE_CALLS = ("unused-result", "unused-function", "deprecated-declarations")
 
 
 class Layout:
@@ -62,6 +63,7 @@ class Layout:
         copy = self._copy
         items: list[cpp.Item] = [*self._dependencies(), self._conflict, *copy.library_includes()]
         if uses:
+            items += (cpp.Pragma(f'GCC diagnostic ignored "-W{name}"') for name in _OF_IDLE_CALLS)
             items += [cpp.Include("<new>"), cpp.Excerpt(cpp.Use.DECLARATION, "", 0, False), *uses]
         real: list[cpp.Item] = [cpp.Comment("The source reads the real headers.")]
         # The launcher knows a file that it must build with the real headers by this name.

@@ -13,7 +13,7 @@ from yalla_lsp.substitute.header import pragmas
 from yalla_lsp.substitute.in_source.files import SEARCH_FLAGS
 from yalla_lsp.substitute.in_source.macros import defined_by
 from yalla_lsp.substitute.reading.model import Block, Entity, Run, Trait
-from yalla_lsp.substitute.reading.reading import Reading
+from yalla_lsp.substitute.reading.whole import WholeReader
 from yalla_lsp.syntax.directives import Directive, includes
 from yalla_lsp.syntax.kinds import Kind
 from yalla_lsp.syntax.lexer import LineIndex, words
@@ -31,10 +31,15 @@ class Entry:
 
 
 class Library:
-    """The reading is of a file that only includes the source, whose name in markers is `source`."""
+    """The reading is of a file that only includes the source, named `source` in markers."""
 
-    def __init__(self, command: CompileCommand, reading: Reading) -> None:
-        self._command, self._reading = command, reading
+    def __init__(self, command: CompileCommand, reader: WholeReader) -> None:
+        self._command = command
+        self._reading = reading = reader.reading
+        position = 0
+        for run in reading.runs:  # the reader gives a chain only to those that are editable
+            run.chain = reader.pieces[position].inclusion.chain()
+            position += len(run.digests)
         self.source = next(
             r.file for r in reading.runs if [f for f, _ in r.chain] == [reading.main]
         )
