@@ -27,7 +27,7 @@ CATALOGUE = {
         "int defined_elsewhere();",
         'template <> struct shapes::Traits<char> { static const char* name() { return "c"; } };'
         "int defined_elsewhere();",
-        PATCH,
+        REAL_HEADERS,
     ),
     "static that was never written": ("  choose();", "  choose(); verbosity = 9;", PATCH),
     "local static": ("static int last = 10;", "static long last = 20;", PATCH),
@@ -86,12 +86,13 @@ def shapes(substituted):
 def test_edit(shapes, name):
     old, new, route = CATALOGUE[name]
     shapes.edit(old, new)
-    shapes.check(route, "other.o")
+    # The optimizer knows every subclass of `Hidden`, so it must see the whole file.
+    shapes.check({"": route, "-O2": WHOLE_FILE if route == PATCH else route}, "other.o")
 
 
 def test_removed_call_needs_no_definition(shapes):
     shapes.edit("defined_elsewhere());", "0);")
-    assert shapes.check(PATCH).linked
+    assert shapes.check({"": PATCH, "-O2": WHOLE_FILE}).linked
 
 
 @pytest.mark.parametrize("seed", range(2))

@@ -101,16 +101,22 @@ def test_header_that_is_saved_while_the_snapshot_is_made(gcc_project, start, ste
 
 def test_ccache_serves_nothing_that_an_edit_removed(gcc_project, start):
     start(gcc_project).edit("old", "retired")
-    gcc_project.substitute("lib.hpp")
-    gcc_project.edit("retired", "current")
     gcc_project.hold_lock()
     ccache = {"CCACHE_DIR": str(gcc_project.root / "ccache"), "CCACHE_PREFIX": "yalla-cc"}
     command = [require("ccache"), *gcc_project.compile_command()]
+    gcc_project.run(*command, **ccache)  # it adds a flag, which takes a snapshot of its own
+    gcc_project.settle()
+    gcc_project.edit("retired", "current")
+    gcc_project.hold_lock()
     assert PATCH in gcc_project.run(*command, YALLA_VERBOSE="1", **ccache).stderr
     gcc_project.run(*command, YALLA_DISABLE="1", **ccache)
     contents = (gcc_project.root / "main.o").read_bytes()
     assert b"current" in contents
     assert b"retired" not in contents
+
+
+def words(depfile):
+    return depfile.replace("\\\n", " ").split()
 
 
 class TestDepfile:
@@ -124,7 +130,7 @@ class TestDepfile:
         edited.launch("-MMD", "-MF", "link.d")
         assert edited.route.startswith(PATCH)
         assert (edited.root / "link.d").is_symlink()
-        assert edited.read("target.d").split() == ["main.o:", "main.cpp", "lib.hpp"]
+        assert words(edited.read("target.d")) == ["main.o:", "main.cpp", "lib.hpp"]
 
     def test_is_written_into_a_pipe(self, edited):
         os.mkfifo(pipe := edited.root / "pipe.d")
@@ -134,7 +140,7 @@ class TestDepfile:
         assert stat.S_ISFIFO(pipe.stat().st_mode)
 
     def test_goes_to_standard_output(self, edited):
-        assert edited.launch("-MMD", "-MF", "-").stdout.split() == [
+        assert words(edited.launch("-MMD", "-MF", "-").stdout) == [
             "main.o:",
             "main.cpp",
             "lib.hpp",

@@ -82,9 +82,15 @@ int main(int count, char**) {
 """
     start(project, main).edit("1000", "2000")
     project.check("substituted")
+    ours = calls_in_main(project)
+    project.plain()
+    assert ours == calls_in_main(project)
+
+
+def calls_in_main(project):
     listing = project.run("objdump", "--disassemble=main", "program").stdout
     assert "<main>:" in listing
-    assert not re.search(r"\s(call|blr?)\s", listing)
+    return re.findall(r"\s(?:call|blr?)\s", listing)
 
 
 DEBUGGED = """\

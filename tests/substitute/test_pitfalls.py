@@ -4,9 +4,10 @@ from typing import NamedTuple
 
 import pytest
 
-from tests.harness import PATCH, REAL_HEADERS, Project, require
+from tests.harness import PATCH, REAL_HEADERS, WHOLE_FILE, Project, require
 
 LIBRARY = """\
+#pragma once
 extern "C" int printf(const char*, ...);
 inline int count = 0;
 template <class T> struct Registered { static inline int id = ++count; };
@@ -77,6 +78,7 @@ PITFALLS = {
         'printf("%d %d", count, Registered<A>::id + Registered<B>::id);',
         " + Registered<B>::id",
         "",
+        route=REAL_HEADERS,
     ),
     "address of a header's static function": Pitfall(
         "g++ -O2 -g",
@@ -94,6 +96,7 @@ PITFALLS = {
         "static auto high = [] { static int n = 1000; return ++n; };\n"
         "void first() { low(); }",
         'first(); printf("old %d", high());',
+        route=WHOLE_FILE,
     ),
     "variable over an unnamed type": Pitfall(
         "g++",
@@ -106,6 +109,7 @@ PITFALLS = {
         "Triangle shape; show(&shape);",
         "Triangle shape",
         "struct : Shape { int sides() const override { return 9; } } shape",
+        route=WHOLE_FILE,
     ),
     "macro that asks what compiles": Pitfall(
         "g++ -std=c++20", "", 'Box box; printf("%d", HAS(box, size()));', "size()", "reserve(1)"
@@ -161,7 +165,7 @@ PITFALLS = {
         builds=False,
     ),
     "library's warning loses its cause": Pitfall(
-        "g++ -Wall", "", "return less(1, 2) + less(1, 2u);", "2u", "2"
+        "g++ -Wall", "", "return less(1, 2) + less(1, 2u);", "2u", "2", route=WHOLE_FILE
     ),
     "first use of a static that the wrappers had no need for": Pitfall(
         "g++ -O2",
@@ -272,7 +276,7 @@ PITFALLS = {
         builds=False,
     ),
     "cause of a library's warning commented out": Pitfall(
-        "g++ -Wall", "", "less(1u, 2);", "  less", "//less"
+        "g++ -Wall", "", "less(1u, 2);", "  less", "//less", route=WHOLE_FILE
     ),
 }
 

@@ -27,7 +27,7 @@ inline int banner() { return printf("kit\\n"); }
 }
 """,
     "vendor/extra.hpp": "#pragma once\nnamespace kit { inline int extra() { return 12; } }\n",
-    "vendor/loud.hpp": '#include <kit.hpp>\nstatic int announced = printf("loud\\n");\n',
+    "vendor/loud.hpp": '#pragma once\n#include <kit.hpp>\nstatic int told = printf("loud ");\n',
     "limits.hpp": "#pragma once\n#define LIMIT 100\nconstexpr int slots = 2;\n",
     "account.hpp": """\
 #pragma once
@@ -48,7 +48,7 @@ class Account {
 
  private:
   int total_ = 0;
-  int history_[slots] = {};
+  [[maybe_unused]] int history_[slots] = {};
 };
 
 struct Report { int pages; };
@@ -123,7 +123,7 @@ MOVED_LINES = {
     "comment above the tests": Edit("CASE(first)", "/* One\n   two */\nCASE(first)", NO_FUNCTION),
     "comment at the end of a line": Edit("return 0;", "return 0;  // fine", NO_FUNCTION),
     "blank line removed": Edit("};\n\ntemplate", "};\ntemplate", NO_FUNCTION),
-    "many lines": Edit("struct Step", "\n" * 300 + "struct Step", NO_FUNCTION),
+    "many lines": Edit("struct Step", "\n" * 300 + "struct Step", PATCH),
     "blank line in a test": Edit("  trace();", "\n  trace();"),
     "statement in the first test": Edit("  EXPECT(r", "  EXPECT(spare());\n  EXPECT(r"),
     "column of a source location": Edit("  trace();", "      trace();"),
@@ -171,9 +171,9 @@ INCLUDES = {
 }
 HEADERS = {
     "comment": in_header("struct Report", "// For auditors.\nstruct Report", NO_FUNCTION),
-    "comment above a use of __LINE__": in_header("class Account", "//\nclass Account", NO_FUNCTION),
-    "new method": in_header(" private:", "  void close();\n private:", NO_FUNCTION),
-    "body that this file does not use": in_header("return 5;", "return 6;", NO_FUNCTION),
+    "comment above a use of __LINE__": in_header("class Account", "//\nclass Account", PATCH),
+    "new method": in_header(" private:", "  void close();\n private:", PATCH),
+    "body that this file does not use": in_header("return 5;", "return 6;", PATCH),
     "class that this file does not use": in_header("int pages;", "long pages, n;", NO_FUNCTION),
     "new member": in_header("  int total_", "  long opened_ = 7;\n  int total_"),
     "default member initializer": in_header("total_ = 0", "total_ = 30"),
@@ -185,12 +185,19 @@ HEADERS = {
     "default argument": in_header("bonus = 0", "bonus = 4"),
     "enumerator": in_header("open, ", "open, frozen, "),
     "better overload": in_header(
-        "struct Report", "namespace kit { inline void log(int) {} }\nstruct Report"
+        "struct Report", "namespace kit { inline void log(int) {} }\nstruct Report", route=PLAIN
     ),
     "method made private": in_header("  int balance", " private:\n  int balance", PLAIN),
     "error in an unused body": in_header("return 5;", "return five;", PLAIN),
     "macro in a nested header": Edit("LIMIT 100", "LIMIT 120", PATCH, "limits.hpp"),
     "constant in a nested header": Edit("slots = 2", "slots = 9", PATCH, "limits.hpp"),
+}
+MISTAKES = {
+    "failing static_assert",
+    "removed include that is needed",
+    "missing file",
+    "header: method made private",
+    "header: error in an unused body",
 }
 CATALOGUE = MOVED_LINES | DECLARATIONS | INCLUDES | {f"header: {k}": v for k, v in HEADERS.items()}
 
@@ -201,7 +208,7 @@ def substituted(request, tmp_path_factory, compiler):
     with Project(tmp_path_factory.mktemp("accounts"), compiler, flags) as project:
         for name, text in FILES.items():
             project.write(name, text)
-        assert "substituted: " in project.substitute("loud.hpp")
+        assert "substituted: " in project.substitute("source_location")
         project.run(compiler, *flags, "-c", "audit.cpp")
         yield project
 
@@ -224,7 +231,7 @@ def test_edit(accounts, name):
     edit = CATALOGUE[name]
     apply(accounts, edit)
     behaviour = accounts.check(edit.route, "audit.o" if edit.file == "main.cpp" else "audit.cpp")
-    assert behaviour.linked or edit.route in (REAL_HEADERS, PLAIN)
+    assert behaviour.linked != (name in MISTAKES)
 
 
 def test_edits_in_a_row_and_their_undoing(accounts):

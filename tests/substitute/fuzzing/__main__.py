@@ -1,6 +1,7 @@
 """Compare random edits through the launcher with the plain build, and keep each that differs."""
 
 import argparse
+import contextlib
 import itertools
 import re
 import sys
@@ -33,7 +34,8 @@ def steps(root, options):
 def main():
     options = parse_arguments()
     routes, reasons, faults, seen = Counter(), Counter(), Counter(), set()
-    with tempfile.TemporaryDirectory(prefix="yalla-fuzzing-") as scratch:
+    done, folder = 0, tempfile.TemporaryDirectory(prefix="yalla-fuzzing-")
+    with folder as scratch, contextlib.suppress(KeyboardInterrupt):  # the counts are still wanted
         root = Path(scratch).resolve()
         series = steps(root / "program", options)
         for done, (name, step) in enumerate(itertools.islice(series, options.edits), 1):
@@ -55,7 +57,7 @@ def main():
         series.close()
     for route, count in (reasons if options.reasons else Counter()).most_common():
         print(f"{count:6}  {route}")
-    print(f"{options.edits} edits, {faults.total()} failing {dict(faults) or ''}")
+    print(f"{done} edits, {faults.total()} failing {dict(faults) or ''}")
     for route, count in routes.most_common():
         print(f"{count:6}  {route}")
     return 1 if faults else 0

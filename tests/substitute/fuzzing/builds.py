@@ -58,7 +58,7 @@ class Workspace:
         return self
 
     def __exit__(self, *_):
-        shutil.rmtree(self.root)
+        shutil.rmtree(self.root, ignore_errors=True)
         self._lock.close()
 
     def write(self, files):
