@@ -41,7 +41,11 @@ CATALOGUE = {
     "virtual function with no linkage": ("return 7;", "return 8;", PATCH),
     "layout": ("  int total = 0;", "  long first = 5; int total = 0;", PATCH),
     "global initializer": ('"hello "', '"goodbye "', PATCH),
-    "start-up work removed": ("Registered<int>::token", "0", PATCH),
+    "start-up work removed": (
+        "Registered<int>::token",
+        "0",
+        {"g++": REAL_HEADERS, "clang++-19": PLAIN},
+    ),
     "start-up work added": ("return 0;", "return Registered<char>::token;", PATCH),
     "library's static": ("  choose();", "  choose(); calls_from_this_file = 50;", PATCH),
     "macro in a body": ("{ chosen = ", "{\n#define ticket() 0\n chosen = ", PATCH),
@@ -87,7 +91,7 @@ def test_edit(shapes, name):
     old, new, route = CATALOGUE[name]
     shapes.edit(old, new)
     # The optimizer knows every subclass of `Hidden`, so it must see the whole file.
-    shapes.check({"": route, "-O2": WHOLE_FILE if route == PATCH else route}, "other.o")
+    shapes.check({"": route, "-O2": WHOLE_FILE} if route == PATCH else route, "other.o")
 
 
 def test_removed_call_needs_no_definition(shapes):

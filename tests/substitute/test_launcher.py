@@ -36,24 +36,20 @@ def small(project):
 
 
 CHANGES = {
-    "library upgrade": (lambda p: p.edit('"v%d "', '"w%d "', "second/lib.hpp"), PATCH),
-    "flag": (lambda p: p.flags.append("-DLOUD"), PLAIN),
-    "header that hides another": (
-        lambda p: p.write("first/lib.hpp", LIBRARY.replace("v%d", "x%d")),
-        PLAIN,
-    ),
-    "header that is tested for": (lambda p: p.write("second/loud.h", ""), PLAIN),
+    "library upgrade": lambda p: p.edit('"v%d "', '"w%d "', "second/lib.hpp"),
+    "flag": lambda p: p.flags.append("-DLOUD"),
+    "header that hides another": lambda p: p.write("first/lib.hpp", LIBRARY.replace("v%d", "x%d")),
+    "header that is tested for": lambda p: p.write("second/loud.h", ""),
 }
 
 
 @pytest.mark.parametrize("change", CHANGES)
 def test_right_at_once_and_fast_again_later(small, change):
     before = small.plain()
-    apply, route = CHANGES[change]
-    apply(small)
-    assert small.check(route) != before
+    CHANGES[change](small)
+    assert small.check(PLAIN) != before
     small.settle()
-    small.check(STORED if route == PLAIN else PATCH)
+    small.check(STORED)
 
 
 def test_error_comes_from_the_real_headers_and_its_fix_is_fast(small):

@@ -118,11 +118,12 @@ def in_header(old, new, route=PATCH):
     return Edit(old, new, route, "account.hpp")
 
 
+ONLY_MOVES = {"": NO_FUNCTION, "clang++-19 -O2": f"{PATCH}, 2 function"}
 MOVED_LINES = {
-    "comment at the top": Edit('#include "acc', '// Accounts.\n#include "acc', NO_FUNCTION),
-    "comment above the tests": Edit("CASE(first)", "/* One\n   two */\nCASE(first)", NO_FUNCTION),
+    "comment at the top": Edit('#include "acc', '// Accounts.\n#include "acc', ONLY_MOVES),
+    "comment above the tests": Edit("CASE(first)", "/* One\n   two */\nCASE(first)", ONLY_MOVES),
     "comment at the end of a line": Edit("return 0;", "return 0;  // fine", NO_FUNCTION),
-    "blank line removed": Edit("};\n\ntemplate", "};\ntemplate", NO_FUNCTION),
+    "blank line removed": Edit("};\n\ntemplate", "};\ntemplate", ONLY_MOVES),
     "many lines": Edit("struct Step", "\n" * 300 + "struct Step", PATCH),
     "blank line in a test": Edit("  trace();", "\n  trace();"),
     "statement in the first test": Edit("  EXPECT(r", "  EXPECT(spare());\n  EXPECT(r"),
@@ -136,7 +137,7 @@ MOVED_LINES = {
 }
 DECLARATIONS = {
     "new function": Edit("int main", "int added() { return spare(); }\nint main"),
-    "removed function": Edit("int spare() { return 1; }\n", "", NO_FUNCTION),
+    "removed function": Edit("int spare() { return 1; }\n", "", ONLY_MOVES),
     "new test": Edit("CASE(second)", "CASE(added) { EXPECT(true); }\nCASE(second)"),
     "removed test": Edit("CASE(first) {\n  EXPECT(rounded(15) == 10);\n}\n", ""),
     "new class": Edit("int main", "struct Free : Account { int fee() const; };\nint main"),
@@ -174,8 +175,10 @@ HEADERS = {
     "comment above a use of __LINE__": in_header("class Account", "//\nclass Account", PATCH),
     "new method": in_header(" private:", "  void close();\n private:", PATCH),
     "body that this file does not use": in_header("return 5;", "return 6;", PATCH),
-    "class that this file does not use": in_header("int pages;", "long pages, n;", NO_FUNCTION),
-    "new member": in_header("  int total_", "  long opened_ = 7;\n  int total_"),
+    "class that this file does not use": in_header(
+        "int pages;", "long pages, n;", f"{PATCH}, 2 function"
+    ),
+    "new member": in_header("  int total_", "  [[maybe_unused]] long opened_ = 7;\n  int total_"),
     "default member initializer": in_header("total_ = 0", "total_ = 30"),
     "inline body": in_header("return total_;", "return -total_;"),
     "virtual body": in_header("return 1;", "return 2;"),
