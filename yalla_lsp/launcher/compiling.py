@@ -16,7 +16,7 @@ from yalla_lsp.substitute.store import snapshot as snapshots
 
 def compile_opted_in(command: CompileCommand, arguments: list[str], is_marked: bool) -> int:
     """Returns the exit status."""
-    started = time.perf_counter()
+    started = time.perf_counter() - time.process_time()  # with Python's own start
     outcome = choice.compile_fast(command, command.output)
     explain(str(outcome))
     if outcome.route == choice.PLAIN:

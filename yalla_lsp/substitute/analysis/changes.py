@@ -246,7 +246,13 @@ class Changes:
 
     def _shifts(self, file: str) -> list[int]:
         moves, shifts = self._moves[file], [0]
-        for line in range(1, len(self.old.written(file).lines)):
+        was, now = self.old.written(file), self.new.written(file)
+        pairs = _pair_up(
+            *([tuple(lines) for lines in side.directive_texts()] for side in (was, now))
+        )
+        for new, old in pairs.items():
+            moves[was.directives[old][0]] = now.directives[new][0] - was.directives[old][0]
+        for line in range(1, len(was.lines)):
             shifts.append(moves.get(line, shifts[-1]))
         return shifts
 
@@ -259,7 +265,7 @@ def _spelled(code: str, is_exact: bool = True) -> list[str]:
     return spelled_tokens(re.sub(LINE_VALUE, "0", code) if "2093" in code else code)
 
 
-def _pair_up(before: list[Hashable], after: list[Hashable]) -> dict[int, int]:
+def _pair_up(before: Sequence[Hashable], after: Sequence[Hashable]) -> dict[int, int]:
     """By position in `after`, that of an equal key in `before`: the nearest after the last pair."""
     positions: dict[Hashable, list[int]] = {}
     for position, key in enumerate(before):

@@ -18,6 +18,7 @@ from yalla_lsp.substitute.reading.revision import Revision
 from yalla_lsp.substitute.routes import real
 from yalla_lsp.substitute.routes.moved_lines import MovedLines
 from yalla_lsp.substitute.store import snapshot as snapshots
+from yalla_lsp.syntax.markers import path_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
     from yalla_lsp.objects.dwarf.editing import DebugIndex
     from yalla_lsp.objects.splice import BaseIndex
     from yalla_lsp.substitute.header.slicing import NameIndex, Place
+    from yalla_lsp.substitute.reading.pieces import Inclusion
     from yalla_lsp.substitute.reading.vocabulary import Vocabulary
     from yalla_lsp.substitute.store.snapshot import CensusRecord, Patching, Snapshot
 
@@ -40,7 +42,9 @@ class Edit:
         self.is_optimized = driver.command.optimizes
         self.dependencies = snapshot["dependencies"]
         self.unexpanded = patching["macros"]["unexpanded"]
-        self.changes_directives = self.changes_includes = False
+        self.changes_directives = False
+        self.inclusions: dict[str, Inclusion] = {}
+        """If directives changed: by path, how each file is now first included."""
         self._parts: dict[str, Any] = {}
         self.old = revision.old
         self.real_header = real.header_if_current(snapshot, edited)
@@ -182,7 +186,9 @@ class Edit:
         reader = whole.WholeReader(self.driver, cut, self.old, self.old.texts | self.edited)
         new = reader.read(vocabulary, self.patching["macros"]["counted"])
         blocks = new.blocks
-        self.changes_includes = [r.file for r in self.old.runs] != [r.file for r in new.runs]
+        self.inclusions = {
+            path_of(piece.inclusion.file): piece.inclusion for piece in reversed(cut[1])
+        }
         self.unexpanded |= whole.unexpanded_macros(
             new, reader.predefined, range(blocks.stored_count, len(blocks))
         )

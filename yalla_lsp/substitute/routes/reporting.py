@@ -80,7 +80,9 @@ class Report:
             raise Miss(f"the compiler said: {min(unknown).strip()}")
         if self._edit.driver.misplaces_format_warnings and "-Wformat" in said.replace("error=", ""):
             raise Miss("a warning about a format string needs the real headers")
-        if self._edit.changes_includes and any(r.includes for g in base.groups for r in g):
+        if self._edit.inclusions and not all(
+            map(self._is_included_as_before, (r for g in base.groups for r in g))
+        ):
             raise Miss("a warning comes through includes that have changed")
         if list(map(_kind, fresh.groups)) == list(map(_kind, self._redone)):
             pairs = {id(old): new for old, new in zip(self._redone, fresh.groups, strict=True)}
@@ -159,6 +161,14 @@ class Report:
             excerpt,
         )
         return self._moved(head) + newline + excerpt
+
+    def _is_included_as_before(self, remark: Remark) -> bool:
+        inclusion = self._edit.inclusions.get(os.fsdecode(remark.path.encode("latin-1")))
+        if not inclusion:
+            return False
+        now = {f"{path_of(file)}:{line}" for file, line in inclusion.chain()}
+        listed = messages.uncoloured(self._moved(remark.includes)).encode("latin-1")
+        return now.issuperset(re.findall(r"from (.*:\d+)", os.fsdecode(listed)))
 
     def _was_rewritten(self, remark: Remark) -> bool:
         """Even a comment on the line shows in the excerpt."""
