@@ -43,6 +43,7 @@ async def test_substitute_save_and_restore(editor, shapes):
     assert [steps[0].kind, steps[-1].kind] == ["begin", "end"]
 
     editor.change(uri, editor.texts[uri].replace("value = 3.5;", "value = 3; value.shout();"))
+    shapes.edit("area ", "surface ", "lib/shapes.hpp")  # so that the save has work to do
     editor.save(uri, path)
     reports = editor.client.progress_reports.values()
     await until(lambda: [steps[-1].kind for steps in reports if steps] == ["end", "end"])
