@@ -70,6 +70,10 @@ def with_real_headers(project, *others):
     return behaviour
 
 
+def warnings(behaviour):
+    return [line for line in behaviour.diagnostics if " warning: " in line]
+
+
 def is_stale(project):
     return "stale" in project.run("yalla", "status").stdout
 
@@ -132,7 +136,9 @@ def test_builds_with_no_launcher(shapes):
 def test_edit_is_honoured(small, file, old, new):
     before = built(small)
     small.edit(old, new, file)
-    assert built(small) == with_real_headers(small) != before
+    after, expected = built(small), with_real_headers(small)
+    assert after.output == expected.output != before.output
+    assert warnings(after) == warnings(expected)
 
 
 def test_build_learns_that_it_depends_on_the_projects_header(small):
@@ -164,7 +170,7 @@ def test_edit_that_could_differ_is_stopped(small, kind):
     file, old, new = COULD_DIFFER[kind]
     small.edit(old, new, file)
     expected, stopped = with_real_headers(small), built(small)
-    assert not stopped.compiled and ADVICE in stopped.diagnostics[0]
+    assert not stopped.compiled and ADVICE in next(d for d in stopped.diagnostics if "error" in d)
     if kind in ("specialization", "hook"):
         refused = small.run("yalla", "substitute", "--in-source", "main.cpp", check=False)
         assert "extends the library" in refused.stderr

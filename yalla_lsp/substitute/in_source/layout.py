@@ -16,7 +16,11 @@ from yalla_lsp.substitute.in_source.files import TITLE, GeneratedFiles
 CONFLICT_PREFIX = "macros_changed_so_run_yalla_substitute_in_source_"
 
 _LIBRARY_PART = "YALLA_LIBRARY_PART"
-_OF_IDLE_CALLS = ("unused-result", "unused-function", "deprecated-declarations")
+# The first two let each compiler ignore the names that only the other knows.
+_OF_WRAPPERS = """
+    pragmas unknown-warning-option attribute-alias unused-result unused-function
+    deprecated-declarations
+""".split()
 
 
 class Layout:
@@ -63,7 +67,7 @@ class Layout:
         copy = self._copy
         items: list[cpp.Item] = [*self._dependencies(), self._conflict, *copy.library_includes()]
         if uses:
-            items += (cpp.Pragma(f'GCC diagnostic ignored "-W{name}"') for name in _OF_IDLE_CALLS)
+            items += (cpp.Pragma(f'GCC diagnostic ignored "-W{name}"') for name in _OF_WRAPPERS)
             items += [cpp.Include("<new>"), cpp.Excerpt(cpp.Use.DECLARATION, "", 0, False), *uses]
         real: list[cpp.Item] = [cpp.Comment("The source reads the real headers.")]
         # The launcher knows a file that it must build with the real headers by this name.
