@@ -25,6 +25,9 @@ template <class T> int rank(...) { return 0; }
 template <class T> int rank(Wrapped<T>) { return 1; }
 template <class F> int apply(F f) { printf("apply "); return f(); }
 struct Meter { virtual void reset(); virtual int read() const; };
+inline int code(...) { return 1; }
+template <class T> int coded(T value) { return code(value); }
+template <template <class> class W> int width() { return sizeof(W<int>); }
 #define SIZE size()
 #define AT_EXIT(f) static void (*const f##_hook)() __attribute__((used, section(".fini_array"))) = f
 #define HAS(object, call) [](auto& x) { return requires { x.call; }; }(object)
@@ -274,6 +277,68 @@ PITFALLS = {
         "  TRACE(depth());",
         REAL_HEADERS,
         builds=False,
+    ),
+    "method defined twice": Pitfall(
+        "g++",
+        "struct S { int f(int); };\nint S::f(int) { return 1; }\n// here",
+        "",
+        "// here",
+        "int S::f(int other) { return 2; }",
+        REAL_HEADERS,
+        builds=False,
+    ),
+    "library's method defined again": Pitfall(
+        "g++",
+        "// here",
+        "",
+        "// here",
+        "int Box::size() const { return 2; }",
+        REAL_HEADERS,
+        "",
+        False,
+    ),
+    "hook brought in by a using-declaration": Pitfall(
+        "g++",
+        "namespace own { struct A {}; }\nnamespace other { int code(own::A) { return 2; } }\n// here",
+        "return coded(own::A{});",
+        "// here",
+        "namespace own { using other::code; }",
+    ),
+    "constant defined below its user": Pitfall(
+        "g++",
+        "extern const int K;\nint user() { return K; }\nconstexpr int N = 7;\nconst int K = N;",
+        "return user();",
+        "N = 7",
+        "N = 8",
+    ),
+    "static member defined below its user": Pitfall(
+        "g++",
+        "struct S { static const int K; };\nint user() { return S::K; }\nconst int S::K = 7;",
+        "return user();",
+        "K = 7",
+        "K = 8",
+    ),
+    "method that its prototype has inlined": Pitfall(
+        "g++",
+        "struct S { __attribute__((always_inline)) inline int f(); };\n"
+        "int user() { return S().f(); }\nint S::f() { return 7; }",
+        "return user();",
+        "return 7",
+        "return 8",
+    ),
+    "alias as a library template's argument": Pitfall(
+        "clang++-19",
+        "template <class T> using Word = short;",
+        "return width<Word>();",
+        "short",
+        "long",
+    ),
+    "constrained specialization under a library's template": Pitfall(
+        "g++ -std=c++20",
+        "template <class T> struct Word { char c; };\n// here",
+        "return width<Word>();",
+        "// here",
+        "template <class T> requires (sizeof(T) > 1) struct Word<T> { long n; };",
     ),
     "cause of a library's warning commented out": Pitfall(
         "g++ -Wall", "", "less(1u, 2);", "  less", "//less", route=WHOLE_FILE

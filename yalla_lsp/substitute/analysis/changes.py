@@ -61,6 +61,14 @@ class Found:
         return set(re.findall(r"\w+", listed))
 
     @property
+    def parameter_count(self) -> int:
+        """Of a function. One that takes none counts as taking `void`."""
+        from yalla_lsp.syntax.lexer import split_arguments
+
+        name = re.escape(self.entity.names[0].removeprefix("operator").strip())
+        return len(split_arguments(re.split(rf"{name}\s*\(", self.head, maxsplit=1)[-1]))
+
+    @property
     def where(self) -> str:
         return f"{path_of(self.block.file)}:{self.lines()[0]}"
 

@@ -48,13 +48,18 @@ class Reach:
         self._changes, self._names, self._is_in_symbols = changes, names, is_in_symbols
         self._is_optimized = is_optimized
         self.tainted: set[str] = set()
+        self._folded: set[str] = set()  # definitions that a compiler may use above their place
+        self._changes_operators = False
         changed = self._start()
         if self.affected and flattens:  # such a function inlines its callees even unoptimized
             self.tainted.update(_FLATTEN)
         if changes.reordered or not all(map(changes.is_own, [*changes.removed, *changes.added])):
             self._follow_includes()
-        if self.tainted:
-            self._spread(blocks_before(changes, changed))
+        if self.tainted or self._changes_operators:
+            earlier = blocks_before(changes, changed)
+            self._spread(earlier)
+            if self._is_folded_into(earlier):
+                self._spread(set())
 
     @functools.cached_property
     def _own(self) -> OwnText:
@@ -152,6 +157,9 @@ class Reach:
             if inner.entity.may_define_variable:
                 self.outdated_variables.update(inner.entity.names)
             self.restarts |= inner.may_run_at_startup
+        is_inlined = entity.is_definition_of_function and not entity.traits & Trait.DROPPABLE
+        if (is_inlined or entity.may_define_variable) and not self._has_new_owner(found):
+            self._folded.update(entity.names)
         if found.parents or entity.traits & Trait.QUALIFIED:
             self._taint_member(found, is_direct)
         elif borrowed := self._names()["borrowed"].intersection(entity.names):
@@ -159,8 +167,17 @@ class Reach:
         elif self._is_hook(found) and self._taint_hook(found, is_direct):
             return
         self.tainted.update(entity.names)
-        if entity.defines_type:
+        if entity.defines_type or (entity.kind == Kind.ALIAS and entity.traits & Trait.TEMPLATE):
             self.outdated_types.update(entity.names)
+
+    def _has_new_owner(self, found: Found) -> bool:
+        """Whether its class comes or goes with it, so that nothing above can know of it."""
+        changed = (f.entity for f in (*self._changes.added, *self._changes.removed))
+        return any(entity.defines_type and found.entity.owner in entity.names for entity in changed)
+
+    def _is_folded_into(self, blocks: set[int]) -> bool:
+        entities = (found.entity for found in self._own.entities if found.number in blocks)
+        return any(not self._folded.isdisjoint(e.words + e.body_words) for e in entities)
 
     def _taint_namespace(self, opening: Found) -> None:
         """What its first opening says holds for every other."""
@@ -220,9 +237,8 @@ class Reach:
         entity = found.entity
         if entity.traits & (Trait.SPECIALIZATION | Trait.NAMELESS):
             return True
-        return entity.kind == Kind.FUNCTION and not self._names()["free_hooks"].isdisjoint(
-            entity.names
-        )
+        is_callable = entity.kind == Kind.FUNCTION or re.match(r"using\b[^=]*$", found.text)
+        return bool(is_callable) and not self._names()["free_hooks"].isdisjoint(entity.names)
 
     def _taint_hook(self, found: Found, is_direct: bool) -> bool:
         """An overload or a specialization, which a template can select without naming it.
@@ -248,6 +264,7 @@ class Reach:
         is_operator = entity.traits & Trait.NAMELESS
         if is_operator and is_direct:
             self.reason_for_whole_file = "the edit adds or removes an operator"
+            self._changes_operators = True
         is_librarys = not names["library_scopes"].isdisjoint([*entity.scope.split(), entity.owner])
         if not has_own_type and (is_operator or is_librarys):
             raise Miss(f"the overload at {found.where} is for a library's own types")
@@ -263,6 +280,11 @@ class Reach:
     def _spread(self, earlier: set[int]) -> None:
         """Code in the `earlier` blocks cannot depend on the edit, unless it is a template."""
         affected, spread, followed = set[Found](), set[Found](), set[str]()
+        for found in self._own.entities if self._changes_operators else ():
+            has_code = found.entity.is_definition_of_function or found.entity.may_define_variable
+            if has_code and found.number not in earlier:
+                affected.add(found)
+                self._affect(found)
         while fresh := self.tainted - followed:
             followed |= fresh
             for found in self._own.entities:

@@ -125,10 +125,7 @@ class Staleness:
     def restart(self) -> None:
         """Fresh start-up code initializes only what the fresh compile defines."""
         self.restarts = True
-        for node, users, _, _ in self._census["instances"]:
-            if not users:
-                raise Miss("the edit changes start-up code, in which a template takes part")
-            self.add([node])
+        self.add(node for node, users, _, _ in self._census["instances"] if users)
         self.add(self._census["started"] if self._is_optimized else ())
 
     def settle(self) -> None:

@@ -132,7 +132,8 @@ class _Generation:
         self._carry_over(snapshot)
         snapshot["effort"], previous, main = int(effort), self._previous, snapshot["main"]
         is_edited = previous and previous["texts"].get(main) != snapshot["texts"][main]
-        if effort == Effort.MOST or is_edited or not snapshot["patching"]:
+        had_one = previous and previous["has_tried_real_header"]
+        if effort == Effort.MOST or is_edited or had_one or not snapshot["patching"]:
             self._precompile_real(snapshot)
         snapshot["stamps"] = inputs.stamp(self._started, list(snapshot["texts"]))
         folders = {self._folder, *(Path(s["path"]).parent for s in snapshot["stored"].values())}

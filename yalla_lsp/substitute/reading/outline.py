@@ -196,9 +196,14 @@ class Outliner:
         interface = self._words(text[found.start : head] + text[tail : found.end], found, traits)
         body = self._words(text[head:tail], None, 0) if found.kind == Kind.FUNCTION else set()
         if found.kind == Kind.FUNCTION:
-            if not _ALWAYS_INLINE.isdisjoint(interface) and not found.parent:
-                vocabulary.always_inline.add(names[0])
-            if found.body and self._can_lose_body(found, interface):
+            is_inlined = not _ALWAYS_INLINE.isdisjoint(interface)
+            if is_inlined and not (found.parent and found.body):  # a prototype may say so for it
+                vocabulary.always_inline.add(f"{owner}::{names[0]}" if found.parent else names[0])
+            if not found.parent:
+                is_inlined |= not vocabulary.always_inline.isdisjoint(
+                    (names[0], f"{owner}::{names[0]}")
+                )
+            if found.body and not is_inlined and self._can_lose_body(found):
                 traits |= Trait.DROPPABLE
             else:
                 interface, body = interface | body, set()
@@ -306,12 +311,8 @@ class Outliner:
         head = self._text[function.parent.specifiers : function.parent.body]
         return bool(re.search(r"(?<!:):(?!:)", head))
 
-    def _can_lose_body(self, function: Declaration, interface: set[str]) -> bool:
+    def _can_lose_body(self, function: Declaration) -> bool:
         if function.deduces_return_type or function.keywords & {"constexpr", "consteval"}:
-            return False
-        if not _ALWAYS_INLINE.isdisjoint(interface) or (
-            not function.parent and function.names[0] in self._vocabulary.always_inline
-        ):
             return False
         is_friend = "friend" in function.keywords
         if (is_friend or function.qualifiers) and "=" in self._text[slice(*function.parameters)]:

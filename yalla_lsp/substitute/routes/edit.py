@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import functools
 import marshal
 import os
 
 from yalla_lsp.objects import names
-from yalla_lsp.substitute.analysis.changes import Changes, Found
+from yalla_lsp.substitute.analysis.changes import Changes, Found, entities_of
 from yalla_lsp.substitute.analysis.reach import Reach
 from yalla_lsp.substitute.compiler.driver import Driver
 from yalla_lsp.substitute.compiler.process import Job
@@ -97,6 +98,36 @@ class Edit:
         for name, numbers in index_names(self.new.blocks, fresh).items():
             index[name] = [*index.get(name, ()), *numbers]
         return index
+
+    @functools.cached_property
+    def remaining_definitions(self) -> dict[tuple[str, str], int]:
+        """How many of the base's droppable functions are left, by `Entity.definition_keys`."""
+        counts: dict[tuple[str, str], int] = dict(self.part("definitions")[0])
+        for found in (inner for outer in self.changes.removed for inner in outer.walk()):
+            for key in found.entity.definition_keys(found.block.code):
+                counts[key] -= 1
+        return counts
+
+    @functools.cached_property
+    def rivals(self) -> set[Place]:
+        """The definitions that a new one may repeat: an error, but only if they keep their body."""
+        places: set[Place] = set()
+        for new in filter(self.changes.is_own, self.changes.added):
+            keys = [] if new.parents else new.entity.definition_keys(new.block.code)
+            if not keys or not self.remaining_definitions.get(keys[0]):
+                continue
+            index = self.part("index")
+            numbers = {
+                n for name in (*new.entity.names, new.entity.owner) for n in index.get(name, ())
+            }
+            declared = (f for n in numbers for e in entities_of(self.old, n) for f in e.walk())
+            places |= self.now(
+                old.place
+                for old in declared
+                if keys[0] in old.entity.definition_keys(old.block.code)
+                and old.parameter_count == new.parameter_count
+            )
+        return places
 
     @property
     def unproven(self) -> list[str]:

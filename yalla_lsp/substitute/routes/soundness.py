@@ -72,13 +72,9 @@ def _check_fresh_code(edit: Edit, demands: Demands, selection: Selection) -> Non
     if names.STUB in undefined:
         raise demands.of_whole_file("the edit uses a function that has no code yet")
     if undefined and not demands.all_bodies:
-        counts, of_runtime = edit.part("definitions")
-        definitions = dict(counts)
-        for found in (inner for outer in edit.changes.removed for inner in outer.walk()):
-            for key in found.entity.definition_keys(found.block.code):
-                definitions[key] -= 1
+        _, of_runtime = edit.part("definitions")
         if any(
-            _may_be_dropped(name, definitions) and f"\n{name}\n" not in of_runtime
+            _may_be_dropped(name, edit.remaining_definitions) and f"\n{name}\n" not in of_runtime
             for name in undefined
         ):
             raise demands.of_bodies("the edit is the first to use a library's function")
@@ -130,8 +126,8 @@ def _check_instances(edit: Edit, work: Work, selection: Selection) -> None:
         if census["names"][node].split()[0] in selection.freshly_started:
             continue
         if users:
-            is_mentioned = any(map(is_kept, users)) and not work.stale.restarts
+            is_mentioned = any(map(is_kept, users))
         else:
             is_mentioned = words.isdisjoint(edit.lost_words) and not any(map(is_gone, candidates))
-        if not is_mentioned:
+        if work.stale.restarts or not is_mentioned:
             raise Miss("the edit may change which of a template's variables are initialized")

@@ -105,6 +105,7 @@ class Work:
         stale.add_variables(reach.outdated_variables)
         stale.add_instances_over(reach.tainted)
         stale.add([*edit.lines.stale_nodes, *self._demands.nodes])
+        stale.restored |= edit.rivals
 
     def _touched(self) -> set[int]:
         """The base's blocks whose text is compiled again, or is gone."""
