@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.harness import FIXTURES, require
+from tests.harness import FIXTURES, NO_FUNCTION, require
 from tests.substitute.test_launcher import substitute
 
 
@@ -176,8 +176,8 @@ int main() { first(); silent(); positioned(); }
 """
 
 
-def test_without_debug_information_only_code_that_knows_its_line_moves(project):
+def test_without_debug_information_code_that_knows_its_line_still_moves(project):
     project.flags = ["-O0"]
     substitute(project, MOVED).edit("first() {", "first() {\n")
     assert project.launched().output == "v7 v7 v8 v8 "
-    assert project.route == "substituted: 2 function(s) compiled\n"
+    assert project.route.startswith(NO_FUNCTION)

@@ -72,6 +72,7 @@ async def test_no_write_follows_a_link_out_of_the_project(editor, folder, tmp_pa
 
 async def test_cache_that_came_with_the_folder_is_not_used(editor, folder):
     compile_with(folder, "g++")
+    folder.write(".yalla.toml", "")
     folder.run("yalla", "substitute", "main.cpp")
     shutil.copytree(folder.root / ".yalla", folder.root / "copy")
     (folder.root / ".yalla").rename(folder.root / "original")

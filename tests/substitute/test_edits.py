@@ -48,7 +48,7 @@ CATALOGUE = {
     ),
     "start-up work added": ("return 0;", "return Registered<char>::token;", PATCH),
     "library's static": ("  choose();", "  choose(); calls_from_this_file = 50;", PATCH),
-    "macro in a body": ("{ chosen = ", "{\n#define ticket() 0\n chosen = ", PATCH),
+    "macro in a body": ("{ chosen = ", "{\n#define ticket() 0\n chosen = ", WHOLE_FILE),
     "counter": ("return 0;", "return __COUNTER__ + __COUNTER__;", PATCH),
     "macro above the includes": (
         "#include <shapes",
@@ -56,15 +56,15 @@ CATALOGUE = {
         PLAIN,
     ),
     "new function": ("  use_bag();", "  return 1; } int more() { Value value; use_bag();", PATCH),
-    "warning": ("  use_bag();", "  int unused; use_bag();", PATCH),
+    "warning": ("  use_bag();", "  int unused; use_bag();", WHOLE_FILE),
     "last use of a static function": (
         "const auto hidden = make_hidden();",
         "std::unique_ptr<Shape> hidden(new Hidden);",
-        PATCH,
+        WHOLE_FILE,
     ),
     "error": ("value = 3.5;", 'value = "text";', REAL_HEADERS),
     "unbalanced": ("  use_bag();", "  { use_bag();", REAL_HEADERS),
-    "undefined function": ("return 0;", "int nowhere(); return nowhere();", PATCH),
+    "undefined function": ("return 0;", "int nowhere(); return nowhere();", WHOLE_FILE),
 }
 
 

@@ -26,9 +26,9 @@ def inlined(project, main):
     project.write("lib.hpp", LIBRARY)
     project.write("main.cpp", f'#include "lib.hpp"\n{main}\n')
     project.substitute("lib.hpp")
-    (header,) = project.root.glob(".yalla/*/*/lightweight.hpp")
+    headers = "".join(path.read_text() for path in project.root.glob(".yalla/*/*/lightweight.hpp"))
     bodies = {"Grid": "new char[", "at": "return cells["}
-    return {name for name, text in bodies.items() if text in header.read_text()}
+    return {name for name, text in bodies.items() if text in headers}
 
 
 @pytest.mark.parametrize("use", USES)

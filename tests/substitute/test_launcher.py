@@ -59,9 +59,9 @@ def test_error_comes_from_the_real_headers_and_its_fix_is_fast(small):
     assert small.check(PATCH).output == "v2 v2 "
 
 
-@pytest.mark.parametrize("damaged", ["snapshot", "*/image", "*/blocks", "sub*/*.?ch"])
+@pytest.mark.parametrize("damaged", ["snapshot", "*/image", "*/blocks", "head*/*.?ch"])
 def test_damaged_cache_recovers(small, damaged):
-    (path,) = small.root.glob(f".yalla/*/{damaged}")
+    path = min(small.root.glob(f".yalla/*/{damaged}"))
     path.write_bytes(path.read_bytes()[:500])
     small.edit("show(LEVEL);", "show(7);")
     assert small.launched() == small.plain()
@@ -113,6 +113,7 @@ def test_warnings_of_untouched_functions_are_repeated(project):
 
 
 def test_vendored_header_and_packing(project):
+    project.flags += ["-Wno-pragma-pack"] if "clang" in project.compiler else []
     project.write("lib.hpp", LIBRARY + "#pragma pack(push, 1)\n")
     project.write(
         "main.cpp", '#include "lib.hpp"\nstruct S { char c; int i; };\nint main() { show(1); }\n'
@@ -156,6 +157,8 @@ def test_late_include_that_would_be_read_twice(project):
 def test_unhandled_construct_is_named(gcc_project, construct):
     substitute(gcc_project, MAIN.replace("LEVEL", construct))
     assert re.search(r"__\w+", construct)[0] in gcc_project.run("yalla", "status").stdout
+    assert gcc_project.launched() == gcc_project.plain()
+    gcc_project.edit("show(", "show(1 + ")
     assert gcc_project.launched() == gcc_project.plain()
     assert not gcc_project.route.startswith("substituted")
 

@@ -299,7 +299,8 @@ PITFALLS = {
     ),
     "hook brought in by a using-declaration": Pitfall(
         "g++",
-        "namespace own { struct A {}; }\nnamespace other { int code(own::A) { return 2; } }\n// here",
+        "namespace own { struct A {}; }\n"
+        "namespace other { int code(own::A) { return 2; } }\n// here",
         "return coded(own::A{});",
         "// here",
         "namespace own { using other::code; }",

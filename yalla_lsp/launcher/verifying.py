@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import subprocess
 import tempfile
 from collections.abc import Iterator
@@ -12,6 +13,7 @@ from yalla_lsp.objects import comparison
 from yalla_lsp.objects.atoms import Atoms
 from yalla_lsp.objects.elf import ObjectFile
 from yalla_lsp.project.command import CompileCommand
+from yalla_lsp.project.files import read_text
 from yalla_lsp.project.toolchain import identify
 from yalla_lsp.substitute.compiler import depfile, messages
 from yalla_lsp.substitute.compiler.driver import Driver
@@ -84,6 +86,9 @@ def _object_differences(command: CompileCommand, ours: ObjectFile) -> Iterator[s
         path = os.path.join(scratch, "whole.o")
         driver.compile_separably(command.source, path, ["-w"]).wait()
         whole = ObjectFile(Path(path).read_bytes())
-    yield from comparison.symbol_differences(ours, whole, command.optimizes)
+    graph = Atoms(whole)
+    instantiates = re.search(r"(?m)^\s*template\s+\w", read_text(command.source_path))
+    optional = () if instantiates else comparison.unreachable_functions(graph)
+    yield from comparison.symbol_differences(ours, whole, command.optimizes, optional)
     if not driver.instruments:
-        yield from comparison.content_differences(Atoms(ours), Atoms(whole), command.optimizes)
+        yield from comparison.content_differences(Atoms(ours), graph, command.optimizes)

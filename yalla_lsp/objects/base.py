@@ -42,8 +42,8 @@ class _Layout:
         else:
             self._dropped.update(debug)
         self._debug_relocations = {file.relocation_section.get(n, 0) for n in debug} - {0}
-        if any(symbol.section > elf.SHN_LORESERVE and symbol.binding for symbol in file.symbols):
-            raise UnsupportedObjectError("the object has a common or an absolute symbol")
+        if any(symbol.section == elf.SHN_ABS and symbol.binding for symbol in file.symbols):
+            raise UnsupportedObjectError("the object has an absolute symbol")
 
     def finish(self, is_exported: Callable[[str], bool]) -> tuple[bytes, BaseIndex]:
         graph, file = self._graph, self._file

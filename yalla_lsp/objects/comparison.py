@@ -7,8 +7,9 @@ for it to throw. Optimized code cannot be compared, so there only symbols and da
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
+from yalla_lsp.graphs import reachable
 from yalla_lsp.objects import atoms, contents, elf, names
 from yalla_lsp.objects.atoms import Atoms
 from yalla_lsp.objects.demangling import demangle
@@ -26,7 +27,16 @@ _INCIDENTAL = (
 )
 
 
-def symbol_differences(ours: ObjectFile, whole: ObjectFile, is_optimized: bool) -> Iterator[str]:
+def unreachable_functions(graph: Atoms) -> set[str]:
+    """Shared ones that were emitted though nothing calls them, as for a call that was folded."""
+    shared = {atom for atom in graph.group_of if graph.roles[atom] == atoms.CODE}
+    live = reachable(graph.references.keys() - graph.group_of.keys(), graph.targets)
+    return {symbol.name for atom in shared - live for symbol in graph.named(atom)}
+
+
+def symbol_differences(
+    ours: ObjectFile, whole: ObjectFile, is_optimized: bool, optional: Iterable[str] = ()
+) -> Iterator[str]:
     def symbols(file: ObjectFile, is_defined: bool, *bindings: int) -> set[str]:
         found = (s for s in file.symbols if s.is_defined == is_defined and s.binding in bindings)
         return {symbol.name for symbol in found if not symbol.name.startswith(_INCIDENTAL)}
@@ -49,7 +59,7 @@ def symbol_differences(ours: ObjectFile, whole: ObjectFile, is_optimized: bool) 
                 needed - symbols(ours, False, *strong, *weak) - symbols(ours, True, *weak),
             ),
             ("is needed by only one object", {name for name in extra if not _may_be_cleanup(name)}),
-            ("is missing", symbols(whole, True, *weak) - symbols(ours, True, *weak)),
+            ("is missing", symbols(whole, True, *weak) - {*symbols(ours, True, *weak), *optional}),
         ]
     for problem, found in checks:
         yield from (f"{spelled} {problem}" for spelled in demangle(sorted(found)[:3]).values())
@@ -107,7 +117,7 @@ def _is_explained(ours: Atoms, atom: int, whole: Atoms, twin: int) -> bool:
     )
     return is_cleanup and (
         loads_otherwise
-        or (has_handlers and ours.file.sections[atom].size > whole.file.sections[twin].size)
+        or (has_handlers and ours.file.sections[atom].size != whole.file.sections[twin].size)
     )
 
 

@@ -82,7 +82,7 @@ class Selection:
             if (twin := by_name.get(symbol.name)) is None or not names.is_entity(symbol):
                 continue
             old = self.symbol(twin)
-            if not symbol.section:
+            if not symbol.section or symbol.section == old.section == elf.SHN_COMMON:
                 self.twins[number] = twin
             elif (symbol.binding == elf.STB_LOCAL) != (old.binding == elf.STB_LOCAL):
                 if old.section not in self._unusable and old.section:

@@ -190,8 +190,8 @@ class Splice:
 
         if symbol.type == elf.STT_FILE:
             return nowhere, nowhere
-        if symbol.section >= elf.SHN_LORESERVE:
-            raise UnsupportedObjectError("the object has a common or an absolute symbol")
+        if symbol.section >= elf.SHN_LORESERVE and twin is None:
+            raise UnsupportedObjectError("the edit adds a common or an absolute symbol")
         is_kept = symbol.section in self._numbers or (
             not symbol.section and symbol.name in selection.undefined
         )

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import os
 
+from yalla_lsp.errors import YallaError
 from yalla_lsp.project.command import CompileCommand
-from yalla_lsp.substitute.compiler.flags import MODULE_SCANNING
+from yalla_lsp.substitute.compiler.flags import COLOURS, MODULE_SCANNING
 from yalla_lsp.substitute.compiler.process import Job
 
 CLOCK = "yalla_clock"
@@ -15,7 +16,6 @@ WHOLE_FILE = "yalla_whole_file"
 
 _NEVER = (*MODULE_SCANNING, "-fmodules", "-fpch-", "-x", "-Winvalid-pch")
 _FORCED_INCLUDES = ("-include",)
-_COLOURS = ("-fdiagnostics-color", "-fno-diagnostics-color", "-fcolor-", "-fno-color-")
 _PREFIX_MAPS = ("-ffile-prefix-map=", "-fdebug-prefix-map=")
 # GCC cannot compile some intrinsics unoptimized once they were preprocessed for optimization.
 _LEAST_OPTIMIZATION = (
@@ -191,11 +191,14 @@ class Driver:
         """Meson names one that only its precompiled form answers to."""
         command = self.command
         named = command.values("-include")
-        if all(os.path.isfile(command.resolve(name)) for name in named):
+        is_text = all(os.path.isfile(command.resolve(name)) for name in named)
+        if is_text and not command.has("-include-pch"):
             return named
         from yalla_lsp.project.includes import forced_includes
 
         paths = forced_includes(command)
+        if command.has("-include-pch") and not os.path.isfile(paths[0]):
+            raise YallaError(f"no compile command says which header {paths[0]} was made from")
         return [os.path.relpath(p, command.directory) if os.path.isabs(p) else p for p in paths]
 
     def _light(self) -> list[str]:
@@ -227,7 +230,7 @@ class Driver:
     def _colour(self) -> list[str]:
         """The compiler cannot see the terminal that its messages are passed on to."""
         is_terminal = os.isatty(2) and os.environ.get("TERM", "dumb") != "dumb"
-        return ["-fdiagnostics-color"] if is_terminal and not self.command.has(*_COLOURS) else []
+        return ["-fdiagnostics-color"] if is_terminal and not self.command.has(*COLOURS) else []
 
     def _run(
         self,

@@ -12,6 +12,9 @@ REAL_HEADERS = "YALLA_REAL_HEADERS"
 MODULE_SCANNING = ("-fmodules-ts", "-fmodule-mapper=", "-fdeps-")
 """CMake adds these to every C++20 file. They change nothing in one that uses no module."""
 
+COLOURS = ("-fdiagnostics-color", "-fno-diagnostics-color", "-fcolor-", "-fno-color-")
+"""ccache adds one of these, so they do not tell two builds apart."""
+
 _SAFE = frozenset(
     "-I -D -U -x -isystem -iquote -idirafter -include -isysroot --sysroot -target --param -B -L "
     "-l -Xlinker -specs -w -pipe -pthread -ansi -pedantic -pedantic-errors -nostdinc -nostdinc++ "
@@ -19,7 +22,7 @@ _SAFE = frozenset(
     "-static-libgcc -static-libstdc++ -Qunused-arguments -no-canonical-prefixes -fmodules "
     "-g -g0 -g1 -g2 -ggdb -ggdb1 -ggdb2 -gdwarf -gdwarf-4 -gdwarf-5 -gline-tables-only "
     "-gcolumn-info -gno-column-info -grecord-gcc-switches -gno-record-gcc-switches -gstrict-dwarf "
-    "-Wa,--noexecstack -Wa,--gsframe -Wa,-mbig-obj".split()
+    "-include-pch -Wa,--noexecstack -Wa,--gsframe -Wa,-mbig-obj".split()
 )
 _SAFE_PREFIXES = (
     *"-O -std= --std= -stdlib= --sysroot= --target= --param= --gcc-toolchain= -specs=".split(),
@@ -47,6 +50,11 @@ _SAFE_OPTIONS = frozenset(
     diagnostics-show-template-tree macro-backtrace-limit show-column file-prefix-map
     debug-prefix-map macro-prefix-map use-ld openmp openmp-simd pch-preprocess
     pch-instantiate-templates sanitize-recover sanitize-address-use-after-scope
+    conserve-stack gnu-unique expensive-optimizations inline-limit tree-vrp peel-loops
+    float-store strict-volatile-bitfields signed-bitfields unsigned-bitfields nonansi-builtins asm
+    dollars-in-identifiers cx-limited-range implicit-inline-templates zero-call-used-regs
+    diagnostics-show-caret diagnostics-show-location eliminate-unused-debug-types ident
+    unswitch-loops
     """.split()
 )
 _SAFE_SANITIZERS = frozenset({"address", "undefined", "thread", "leak"})
@@ -95,7 +103,7 @@ def is_cpp_source(command: CompileCommand) -> bool:
 def identity(command: CompileCommand) -> list[str]:
     """All of a command that bears on the object it writes."""
     compiler = command.compiler_path() or command.compiler  # ccache passes the full path
-    return [command.directory, compiler, command.source, *command.flags()]
+    return [command.directory, compiler, command.source, *command.flags(COLOURS)]
 
 
 def as_launched(command: CompileCommand, source: str) -> CompileCommand:

@@ -15,6 +15,7 @@ class Job:
         self.status: int | None = None
         self.output = self.messages = ""
         self.seconds = 0.0
+        """Of processor time, which other work on the machine does not stretch."""
         self._files = [os.memfd_create("yalla") for _ in range(3)]
         with open(self._files[0], "wb", closefd=False) as stdin:
             stdin.write(text.encode("latin-1"))
@@ -22,15 +23,15 @@ class Job:
         if directory != os.getcwd():
             arguments = ["env", "-C", directory, f"PWD={directory}", *arguments]
         actions = [(os.POSIX_SPAWN_DUP2, file, number) for number, file in enumerate(self._files)]
-        self._started = time.perf_counter()
         self._process = os.posix_spawnp(
             arguments[0], arguments, os.environ, file_actions=actions, setsigdef=[_SIGPIPE]
         )
 
     def wait(self) -> Job:
         if self.status is None:
-            self.status = os.waitstatus_to_exitcode(os.waitpid(self._process, 0)[1])
-            self.seconds = time.perf_counter() - self._started
+            _, status, usage = os.wait4(self._process, 0)
+            self.status = os.waitstatus_to_exitcode(status)
+            self.seconds = usage.ru_utime + usage.ru_stime
             _, self.output, self.messages = map(_read_and_close, self._files)
         return self
 
@@ -38,6 +39,11 @@ class Job:
         if self.status is None:
             os.kill(self._process, _SIGTERM)
             self.wait()
+
+
+def processor_seconds() -> float:
+    """So far, of this process and of the tools that it has waited for."""
+    return time.process_time() + sum(os.times()[2:4])
 
 
 def _read_and_close(descriptor: int) -> str:

@@ -22,7 +22,7 @@ from yalla_lsp.project.toolchain import identify
 from yalla_lsp.substitute.compiler import flags, messages
 from yalla_lsp.substitute.compiler.depfile import read_dependencies
 from yalla_lsp.substitute.compiler.driver import Driver
-from yalla_lsp.substitute.compiler.process import Job
+from yalla_lsp.substitute.compiler.process import Job, processor_seconds
 from yalla_lsp.substitute.errors import Miss
 from yalla_lsp.substitute.generation import real_header
 from yalla_lsp.substitute.generation.patching import Preparation
@@ -170,7 +170,7 @@ class _Generation:
             "texts": texts,
             "dependencies": dependencies,
             "messages": "",
-            "locale": stamps.locale(),
+            "locale": stamps.locale(command),
             "stored": {},
             "digest": b"",
             "patching": None,
@@ -238,12 +238,12 @@ class _Generation:
     def _try(self, snapshot: Snapshot) -> None:
         """Compile the last function as if it were edited. Its messages must be the plain ones."""
         self._progress("Timing a recompile")
-        started = time.perf_counter()
+        started = processor_seconds()
         patch = start_patch(self._driver, snapshot, {})
         patch.pretend_last_function_is_edited()
         output = self._folder / "trial.o"
         said = patch.compile(str(output))
-        snapshot["fast_seconds"] = time.perf_counter() - started
+        snapshot["fast_seconds"] = processor_seconds() - started
         output.unlink()
         if messages.uncoloured(said) != messages.uncoloured(snapshot["messages"]):
             raise Miss("its warnings come only from a compile with the real headers")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from pathlib import Path
 
 from yalla_lsp.substitute.compiler.driver import Driver
@@ -43,4 +44,5 @@ def precompile(driver: Driver, preamble: str, folder: Path) -> tuple[str, str] |
         ):
             return None
     job = driver.precompile_real(str(header)).wait()
-    return None if job.status else (str(header), job.messages)
+    quotes_itself = re.search(rf"{re.escape(NAME)}:\d+:\d+", job.messages)  # without the marks
+    return None if job.status or quotes_itself else (str(header), job.messages)

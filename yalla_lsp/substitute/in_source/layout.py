@@ -18,7 +18,7 @@ CONFLICT_PREFIX = "macros_changed_so_run_yalla_substitute_in_source_"
 _LIBRARY_PART = "YALLA_LIBRARY_PART"
 # The first two let each compiler ignore the names that only the other knows.
 _OF_WRAPPERS = """
-    pragmas unknown-warning-option attribute-alias unused-result unused-function
+    pragmas unknown-warning-option attribute-alias missing-attributes unused-result unused-function
     deprecated-declarations
 """.split()
 

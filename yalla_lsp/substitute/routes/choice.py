@@ -7,6 +7,7 @@ import os
 from yalla_lsp.project.command import CompileCommand
 from yalla_lsp.substitute.compiler import flags
 from yalla_lsp.substitute.compiler.driver import Driver
+from yalla_lsp.substitute.compiler.process import processor_seconds
 from yalla_lsp.substitute.errors import Miss
 from yalla_lsp.substitute.routes import stored
 from yalla_lsp.substitute.store import snapshot as snapshots
@@ -26,6 +27,7 @@ STORED, PATCH, WHOLE_FILE, REAL_HEADERS, PLAIN = (
 )
 
 _CHEAP_TO_CARRY = 12  # functions of the base that each later compile may have to redo
+_WORTH_SHEDDING = 0.08  # of a plain compile's time, in each later one
 
 
 class Outcome:
@@ -55,7 +57,7 @@ def compile_fast(command: CompileCommand, output: str) -> Outcome:
         edited = stamps.edited_files(driver, snapshot["stamps"], snapshot["texts"])
     except (Miss, OSError) as miss:
         return Outcome(PLAIN, str(miss), renewal=str(miss))
-    if (said := stored.deliver(snapshot, edited, output)) is not None:
+    if (said := stored.deliver(command, snapshot, edited, output)) is not None:
         outcome = Outcome(STORED)
         outcome.messages, outcome.dependencies = said, snapshot["dependencies"]
         return outcome
@@ -84,6 +86,7 @@ def start_patch(driver: Driver, snapshot: Snapshot, edited: dict[str, str]) -> P
 def _substitute(driver: Driver, snapshot: Snapshot, edited: dict[str, str], output: str) -> Outcome:
     from yalla_lsp.objects.elf import UnsupportedObjectError
 
+    started = processor_seconds()
     try:
         patch = start_patch(driver, snapshot, edited)
         said = patch.compile(output)
@@ -94,15 +97,23 @@ def _substitute(driver: Driver, snapshot: Snapshot, edited: dict[str, str], outp
     else:
         outcome = Outcome(PATCH, f"{patch.function_count} function(s) compiled")
     outcome.messages, outcome.dependencies = said, patch.edit.dependencies
-    if patch.edit.changes_directives or edited.keys() - {snapshot["main"]}:
-        outcome.renewal = "a header or a directive changed"
-    elif not patch.used_light_header:
-        outcome.renewal = "the edit needs more of its headers"
-    elif edited and not snapshot["has_tried_real_header"]:
-        outcome.renewal = "the file is being edited"
-    elif patch.carried > _CHEAP_TO_CARRY and not driver.instruments:
-        outcome.renewal = "much has changed since the snapshot"
+    outcome.renewal = _reason_to_renew(snapshot, patch, processor_seconds() - started)
     return outcome
+
+
+def _reason_to_renew(snapshot: Snapshot, patch: Patch, seconds: float) -> str:
+    """Until there is a new snapshot, each compile repeats the work of this one."""
+    edit = patch.edit
+    if snapshot["main"] in edit.edited and not snapshot["has_tried_real_header"]:
+        return "the file is being edited"
+    if seconds - snapshot["fast_seconds"] < _WORTH_SHEDDING * snapshot["plain_seconds"]:
+        return ""
+    if edit.changes_directives or edit.edited.keys() - {snapshot["main"]}:
+        return "a header or a directive changed"
+    if not patch.used_light_header:
+        return "the edit needs more of its headers"
+    is_much = patch.carried > _CHEAP_TO_CARRY and not edit.driver.instruments
+    return "much has changed since the snapshot" if is_much else ""
 
 
 def _fall_back(

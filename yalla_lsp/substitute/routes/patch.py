@@ -34,7 +34,7 @@ _FOR_WANT_OF_A_BODY = ("never defined", "is used but not defined", "inlining fai
 class Patch:
     def __init__(self, driver: Driver, snapshot: Snapshot, revision: Revision) -> None:
         assert snapshot["patching"]
-        if snapshot["messages"] and snapshot["locale"] != stamps.locale():
+        if snapshot["messages"] and snapshot["locale"] != stamps.locale(driver.command):
             raise Miss("its warnings were last given in another language or form")
         self._driver, self._snapshot = driver, snapshot
         self.edit = edit = Edit(driver, snapshot, snapshot["patching"], revision)

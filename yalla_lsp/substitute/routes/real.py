@@ -8,6 +8,7 @@ from yalla_lsp.substitute.compiler import messages
 from yalla_lsp.substitute.compiler.driver import Driver
 from yalla_lsp.substitute.errors import Miss
 from yalla_lsp.substitute.marks import without_marks
+from yalla_lsp.substitute.store import stamps
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -29,6 +30,9 @@ def is_available(driver: Driver, snapshot: Snapshot, edited: dict[str, str]) -> 
 
     main = snapshot["main"]
     old, new = snapshot["texts"][main], edited.get(main, snapshot["texts"][main])
+    earlier = snapshot["real_header"][1] if snapshot["real_header"] else ""
+    if earlier and snapshot["locale"] != stamps.locale(driver.command):
+        return False
     if driver.warns_of_unused_fields and _may_leave_field_unused(snapshot, old, new):
         return False
     is_current = header_if_current(snapshot, edited) is not None

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from yalla_lsp.project.command import CompileCommand
 from yalla_lsp.project.files import replace_file
 from yalla_lsp.substitute.marks import without_marks
 from yalla_lsp.substitute.store import stamps
@@ -40,13 +41,15 @@ def describe(path: str, messages: str, texts: dict[str, str]) -> Stored:
     }
 
 
-def deliver(snapshot: Snapshot, edited: dict[str, str], output: str) -> str | None:
+def deliver(
+    command: CompileCommand, snapshot: Snapshot, edited: dict[str, str], output: str
+) -> str | None:
     """Its messages, if there is one."""
     texts = snapshot["texts"] | edited
     if edited and size(texts) not in {found["size"] for found in snapshot["stored"].values()}:
         return None
     found = snapshot["stored"].get(digest(texts) if edited else snapshot["digest"])
-    if not found or (found["messages"] and snapshot["locale"] != stamps.locale()):
+    if not found or (found["messages"] and snapshot["locale"] != stamps.locale(command)):
         return None
     with open(found["path"], "rb") as file:
         contents = file.read()

@@ -7,6 +7,7 @@ import os
 from yalla_lsp.project.command import CompileCommand
 from yalla_lsp.project.files import read_text
 from yalla_lsp.substitute.compiler.driver import Driver
+from yalla_lsp.substitute.compiler.flags import COLOURS
 from yalla_lsp.substitute.errors import Miss
 
 TYPE_CHECKING = False
@@ -69,9 +70,10 @@ def environment(command: CompileCommand) -> list[str | None]:
     return [command.compiler_path(), *map(os.environ.get, _VARIABLES)]
 
 
-def locale() -> list[str | None]:
-    """What the wording of messages depends on."""
-    return list(map(os.environ.get, _MESSAGE_VARIABLES))
+def locale(command: CompileCommand) -> list[str | None]:
+    """What the wording and the colours of messages depend on."""
+    colours = (flag for flag, *_ in command.options if flag.startswith(COLOURS))
+    return [*map(os.environ.get, _MESSAGE_VARIABLES), *colours]
 
 
 def stamp(path: str) -> Stamp:
