@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import bisect
+import functools
 import re
 
 BYTE_ORDER_MARK = "\xef\xbb\xbf"
@@ -16,6 +17,7 @@ _COMMENT_OR_LITERAL = re.compile(
 # Those that compilers read, or may warn of.
 _MEANINGFUL_COMMENT = r"(?i:fall.{0,5}thr)|(?s:.)/\*|\\[ \t]*\n|\?\?/|\xe2[\x80\x81][\xa6-\xae]"
 _DIRECTIVE = r"\s*#\s*(\w*)"
+_CONDITIONALS = ("if", "el", "endif")
 INCLUDES = ("include", "include_next", "import")
 
 
@@ -41,8 +43,52 @@ class Written:
     def is_continued(self, number: int) -> bool:
         return self.lines[number].endswith(("\\", _CONTINUES))
 
-    def directive_texts(self) -> list[list[str]]:
-        return [self.lines[first : last + 1] for first, last, _ in self.directives]
+    @functools.cached_property
+    def acting(self) -> list[tuple[int, int, str]]:
+        """The directives that can act beyond their lines: all but conditionals around mere code."""
+        acting: list[tuple[int, int, str]] = []
+        opened: list[int] = []
+        for directive in self.directives:
+            opened += [len(acting)] if directive[2].startswith("if") else []
+            acting.append(directive)
+            if directive[2] == "endif" and opened:
+                start = opened.pop()
+                if all(keyword.startswith(_CONDITIONALS) for _, _, keyword in acting[start:]):
+                    del acting[start:]
+        return acting
+
+    def acting_texts(self) -> list[str]:
+        return [self._spelling(first, last) for first, last, _ in self.acting]
+
+    def mere_conditionals(self, first: int, last: int) -> list[str]:
+        """The other directives among those lines."""
+        found = (d for d in self.directives_in(first, last) if d[2].startswith(_CONDITIONALS))
+        return [self._spelling(*d[:2]) for d in found if d not in self.acting]
+
+    def conditions(self, line: int) -> tuple[int | str, ...]:
+        """What decides whether a line is read, and with which macros, given the acting texts."""
+        return self._conditions[self.directives_before(line)]
+
+    @functools.cached_property
+    def _conditions(self) -> list[tuple[int | str, ...]]:
+        """After each directive: how many that act came before, and the other open conditionals."""
+        acting, count, opened = set(self.acting), 0, list[str]()
+        found: list[tuple[int | str, ...]] = [(0,)]
+        for first, last, keyword in self.directives:
+            if (first, last, keyword) in acting:
+                count += 1
+            elif keyword == "endif":
+                opened.pop()
+            else:
+                branches = "" if keyword.startswith("if") else opened.pop()
+                opened.append(f"{branches}\n{self._spelling(first, last)}")
+            found.append((count, *opened))
+        return found
+
+    def _spelling(self, first: int, last: int) -> str:
+        """Of a directive. Outside a literal, the amount of space means nothing."""
+        text = "\n".join(self.lines[first : last + 1])
+        return text if re.search("[\"'<]", text) else re.sub(r"[ \t]+", " ", text)
 
     def directives_before(self, line: int) -> int:
         return bisect.bisect_left(self.directives, (line,))

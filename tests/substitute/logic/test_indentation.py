@@ -2,7 +2,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from yalla_lsp.substitute.analysis.indentation import may_mislead
+from yalla_lsp.substitute.analysis.indentation import suspects
+
+
+def may_mislead(code):
+    return any(suspects(code))
+
 
 pytestmark = pytest.mark.quick
 

@@ -237,29 +237,26 @@ class Changes:
             self.edited.append((old, new))
 
     def _note_other_text(self, before: set[int], after: set[int]) -> None:
-        """Lines with no declaration can still draw a warning, if they are not directives."""
+        """Lines that leave no declaration can still draw a warning."""
 
-        def texts(reading: Reading, numbers: set[int]) -> dict[tuple[str, ...], int]:
-            blocks = ((n, reading.blocks[n]) for n in numbers)
-            return {
-                tuple(reading.written(b.file).code(b.line, b.last_line).split()): n
-                for n, b in blocks
-                if b.is_writable and all(e.kind == Kind.CLOSING for e in b.entities)
-            }
+        def texts(reading: Reading, number: int) -> set[str]:
+            block = reading.blocks[number]
+            if not block.is_writable:
+                return set()
+            written, lines = reading.written(block.file), (block.line, block.last_line)
+            found = set(written.mere_conditionals(*lines))
+            if all(entity.kind == Kind.CLOSING for entity in block.entities):
+                found.add(" ".join(written.code(*lines).split()))
+            return found
 
-        known = texts(self.old, before)
-        self.rewritten.update(
-            n for text, n in texts(self.new, after).items() if text and text not in known
-        )
+        known = {""}.union(*(texts(self.old, number) for number in before))
+        self.rewritten.update(number for number in after if not texts(self.new, number) <= known)
 
     def _shifts(self, file: str) -> list[int]:
         moves, shifts = self._moves[file], [0]
         was, now = self.old.written(file), self.new.written(file)
-        pairs = _pair_up(
-            *([tuple(lines) for lines in side.directive_texts()] for side in (was, now))
-        )
-        for new, old in pairs.items():
-            moves[was.directives[old][0]] = now.directives[new][0] - was.directives[old][0]
+        for new, old in _pair_up(was.acting_texts(), now.acting_texts()).items():
+            moves[was.acting[old][0]] = now.acting[new][0] - was.acting[old][0]
         for line in range(1, len(was.lines)):
             shifts.append(moves.get(line, shifts[-1]))
         return shifts

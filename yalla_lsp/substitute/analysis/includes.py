@@ -66,6 +66,7 @@ class IncludeChanges:
                 found.entity.traits & (Trait.SPECIALIZATION | Trait.NAMELESS)
                 or not called_by_templates.isdisjoint(found.entity.names)
             )
+            and not _only_defines_a_member(found)
             and not re.search(r'namespace (?:std|__)|extern "C"', found.entity.scope)
             and passing.isdisjoint(re.findall(r"\w+", found.head))
             and not self._used.isdisjoint(
@@ -113,3 +114,7 @@ class IncludeChanges:
                 if is_type_in_use or entity.traits & Trait.NAMELESS:
                     names.add(_ANY_EXPRESSION)
         return names
+
+
+def _only_defines_a_member(found: Found) -> bool:
+    return found.entity.traits & (Trait.QUALIFIED | Trait.SPECIALIZATION) == Trait.QUALIFIED

@@ -2,13 +2,38 @@
 
 from __future__ import annotations
 
+import itertools
 import re
+from collections.abc import Iterator
+
+from yalla_lsp.substitute.reading.model import Block
+from yalla_lsp.syntax.markers import Places, marker
+from yalla_lsp.syntax.written import Written
 
 _TOKEN = r"\w+|[^\s\w]"
 
 
-def may_mislead(code: str) -> bool:
-    """`code` is as written, less comments, directives and the insides of literals."""
+def compiled_lines(block: Block, written: Written) -> str:
+    """The block's code as written, less the branches of conditionals that left no token."""
+    first, last = block.line, block.last_line
+    bounds = [first, *(line for line, _, _ in written.directives_in(first, last)), last + 1]
+    if len(bounds) == 2:
+        return written.code(first, last)
+    text = marker(first, block.file) + block.placed(block.code)
+    places = Places(text)
+    filled = {places.line(found.start()) for found in re.finditer(r"(?m)^[ \t]*[^#\s]", text)}
+    return "\n".join(
+        written.code(start, end - 1)
+        for start, end in itertools.pairwise(bounds)
+        if not filled.isdisjoint(range(start, end))
+    )
+
+
+def suspects(code: str) -> Iterator[str]:
+    """The lines of each such place, from its guard to the statement that seems guarded.
+
+    `code` is as written, less comments, directives and the insides of literals.
+    """
     tokens = [(found[0], found.start()) for found in re.finditer(_TOKEN, code)]
     for number, (text, offset) in enumerate(tokens[:-1]):
         if text not in ("if", "for", "while", "else"):
@@ -30,13 +55,13 @@ def may_mislead(code: str) -> bool:
         guard, statement, after = (
             _place(code, at) for at in (offset, tokens[body][1], tokens[following][1])
         )
-        if after[0] == _place(code, tokens[following - 1][1])[0] or after[1] > guard[2]:
-            return True
-        if tokens[body][0] == ";" and tokens[following][0] == "{":
-            return True
-        if statement[1] == after[1] != guard[2]:
-            return True
-    return False
+        if (
+            after[0] == _place(code, tokens[following - 1][1])[0]
+            or after[1] > guard[2]
+            or (tokens[body][0] == ";" and tokens[following][0] == "{")
+            or statement[1] == after[1] != guard[2]
+        ):
+            yield code[guard[0] : tokens[following][1] + 1]
 
 
 def _place(code: str, offset: int) -> tuple[int, int, int]:

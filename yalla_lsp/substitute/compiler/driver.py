@@ -16,6 +16,7 @@ WHOLE_FILE = "yalla_whole_file"
 
 _NEVER = (*MODULE_SCANNING, "-fmodules", "-fpch-", "-x", "-Winvalid-pch")
 _FORCED_INCLUDES = ("-include",)
+_NO_HEADER_CLASSES = "-femit-struct-debug-baseonly"
 _PREFIX_MAPS = ("-ffile-prefix-map=", "-fdebug-prefix-map=")
 # GCC cannot compile some intrinsics unoptimized once they were preprocessed for optimization.
 _LEAST_OPTIMIZATION = (
@@ -56,6 +57,11 @@ class Driver:
     def can_hide_bodies(self) -> bool:
         """Whether callers can be kept from learning anything of a function that they can see."""
         return not (self.is_clang and self.command.optimizes)
+
+    @property
+    def describes_every_class(self) -> bool:
+        """In debug information, that a function can reach. It is most of a small compile's time."""
+        return not self.is_clang and self.has_debug_information
 
     @property
     def records_checksums(self) -> bool:
@@ -135,13 +141,19 @@ class Driver:
         return self._run(["-w", "-g0", *self._quiet(), "-c", assembly, "-o", output])
 
     def precompile_light(self, header: str, output: str) -> Job:
-        tuning = ["-fpch-instantiate-templates"] if self.is_clang else []
+        tuning = ["-fpch-instantiate-templates"] if self.is_clang else [_NO_HEADER_CLASSES]
         options = [*self._light(), *tuning, "-Wno-error", "-c", "-x", "c++-header", header]
         return self._run([*options, "-o", output], without=_FORCED_INCLUDES)
 
-    def compile_light(self, text: str, precompiled: str | None, output: str) -> Job:
-        """`text` must begin as `light_opening` says."""
+    def compile_light(
+        self, text: str, precompiled: str | None, output: str, describes_all: bool
+    ) -> Job:
+        """`text` must begin as `light_opening` says.
+
+        Unless it `describes_all`, debug information may only name the classes of headers.
+        """
         header = ["-include-pch", precompiled] if precompiled and self.is_clang else []
+        header += [] if describes_all else [_NO_HEADER_CLASSES]
         options = [*self._light(), *header, *self._colour(), "-c", "-x", "c++", "-", "-o", output]
         return self._run(options, text, _FORCED_INCLUDES)
 

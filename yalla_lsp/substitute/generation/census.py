@@ -30,7 +30,8 @@ from yalla_lsp.syntax.markers import Places, marker, path_of
 if TYPE_CHECKING:
     from yalla_lsp.substitute.header.slicing import Place
 
-_OF_A_FUNCTION = r"\)(?: const| volatile| &&?)*::|\{(?:lambda|unnamed)|\$_\d|\._anon_|^_Z"
+_OF_A_FUNCTION = r"(?<!anonymous namespace)\)(?: const| volatile| &&?)*::"
+_OF_A_FUNCTION += r"|\{(?:lambda|unnamed)|\$_\d|\._anon_|^_Z"
 _THROWS = re.compile(r"__cxa_(?:re)?throw$|_Zn[wa]m$|_ZSt\d+__throw_")
 _CANNOT_THROW = re.compile(
     r"\b(?:noexcept|throw|_*nothrow_*|_*pure_*)\b|_*const_*\s*\)\)|gnu::const"

@@ -5,6 +5,7 @@ A block whose written lines are as before, under the same directives, has the sa
 
 from __future__ import annotations
 
+import bisect
 import re
 
 from yalla_lsp.substitute.compiler.driver import Driver
@@ -70,11 +71,11 @@ class Revision:
     def _compare_files(self) -> None:
         old, new, changed = self.old, self._new, self.changed
         for file in changed:
-            if old.written(file).directive_texts() != new.written(file).directive_texts():
+            if old.written(file).acting_texts() != new.written(file).acting_texts():
                 raise _NeedsWholeReadingError
             if file in self._macros["entangled"] or new.why_not_editable(file):
                 raise _NeedsWholeReadingError
-        moved = {f for f in changed if old.written(f).directives != new.written(f).directives}
+        moved = {f for f in changed if old.written(f).acting != new.written(f).acting}
         for number, run in enumerate(old.runs):
             if run.file in changed or (run.is_editable and not moved.isdisjoint(dict(run.chain))):
                 new.runs[number] = self._moved(run)
@@ -100,8 +101,8 @@ class Revision:
         if file not in self.changed or not line:
             return line
         before, after = self.old.written(file), self._new.written(file)
-        number = before.directives_before(line + 1) - 1
-        return line + after.directives[number][0] - before.directives[number][0]
+        number = bisect.bisect_left(before.acting, (line + 1,)) - 1
+        return line + after.acting[number][0] - before.acting[number][0]
 
     def _compare(self, run: Run, moved: Run) -> list[Stretch]:
         before, after = self.old.written(run.file), self._new.written(run.file)
@@ -111,7 +112,7 @@ class Revision:
             block = self.old.blocks[number]
             lines = before.lines[block.line : block.last_line + 1]
             start = _find(lines, after, position, moved.last)
-            if not start or after.directives_before(start) != before.directives_before(block.line):
+            if not start or after.conditions(start) != before.conditions(block.line):
                 continue
             if self._uses(self._macros["counting"], lines):
                 continue

@@ -24,9 +24,6 @@ if TYPE_CHECKING:
     from collections.abc import Iterable
 
 
-_QUICK_TO_OUTLINE = 500_000  # bytes; past that, a plain compile is done sooner
-
-
 class WholeReader:
     """`texts` has the editable files that were read before, as they are now."""
 
@@ -51,8 +48,11 @@ class WholeReader:
         for run in earlier.runs if earlier else ():
             self._stored.setdefault(run.digests[0], []).append(run)
 
-    def read(self, vocabulary: Vocabulary, counted: int | None) -> Reading:
-        """`counted` is as `Stream` takes it. It is known unless this is for a new snapshot."""
+    def read(self, vocabulary: Vocabulary, counted: int | None, max_bytes: float = 0) -> Reading:
+        """`counted` is as `Stream` takes it. It is known unless this is for a new snapshot.
+
+        If it is, no more than `max_bytes` of a library may be new.
+        """
         if not self._can_edit(self.pieces[-1].inclusion):
             raise Miss(self._why_main_is_not_editable)
         self.counted = counted or 0
@@ -62,9 +62,11 @@ class WholeReader:
                 n for start, run in matches.items() for n in range(start, start + len(run.digests))
             }
             unread = (
-                p for n, p in enumerate(self.pieces) if n not in matched and p.inclusion.is_system
+                piece
+                for n, piece in enumerate(self.pieces)
+                if n not in matched and not self._can_edit(piece.inclusion)
             )
-            if sum(len(piece.text) for piece in unread) > _QUICK_TO_OUTLINE:
+            if sum(len(piece.text) for piece in unread) > max_bytes:
                 raise Miss("the edit brings in too much of a library")
         expanded = self._expand_editable(matches, may_count=counted is None)
         outliner, blocks = Outliner(vocabulary), self.reading.blocks
@@ -75,6 +77,8 @@ class WholeReader:
                 not stored.blocks or blocks[stored.blocks[0]].scopes[0] == outliner.scopes
             ):
                 run = Run(stored.fields())
+                if self._is_edited(run.file):  # a list of its own has its lines' moves noted
+                    run.blocks = list(run.blocks)
                 if run.blocks:
                     outliner.scopes = blocks[run.blocks[-1]].scopes[1]
             else:
@@ -100,8 +104,17 @@ class WholeReader:
     def _is_as_stored(self, run: Run, piece: Piece) -> bool:
         if not self._can_edit(piece.inclusion):
             return not run.is_editable
-        before = self._earlier.texts.get(run.file) if self._earlier else None
-        return run.is_editable and before == self.reading.texts[run.file]
+        if not (self._earlier and run.is_editable and run.file in self._earlier.texts):
+            return False
+        if not self._is_edited(run.file):
+            return True
+        was, now = (side.written(run.file).lines for side in (self._earlier, self.reading))
+        lines = slice(run.first, run.last + 1)
+        is_in_place = len(run.digests) == 1 and self._lines(piece) == (run.first, run.last)
+        return is_in_place and was[lines] == now[lines]
+
+    def _is_edited(self, file: str) -> bool:
+        return not self._earlier or self._earlier.texts.get(file) != self.reading.texts.get(file)
 
     def _expand_editable(self, matches: dict[int, Run], may_count: bool) -> dict[int, str]:
         """Their text again, with lines that can be moved. It must be what the file gave."""
@@ -190,10 +203,7 @@ class WholeReader:
             text = self._known.get(file)
             path = self._driver.command.resolve(path_of(file))
             self.reading.texts[file] = read_text(path) if text is None else text
-            is_as_before = (
-                self._earlier and self._earlier.texts.get(file) == self.reading.texts[file]
-            )
-            reason = None if is_as_before else self.reading.why_not_editable(file)
+            reason = self.reading.why_not_editable(file) if self._is_edited(file) else None
             self._is_editable[file] = not reason
             if reason:
                 del self.reading.texts[file]

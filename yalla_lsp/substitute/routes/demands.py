@@ -17,6 +17,8 @@ class Demands:
         """Whether every library function that may be called keeps its body."""
         self.restarts = False
         self.no_header = False
+        self.all_classes = False
+        """Whether debug information must describe even those that the base's does."""
         self.blocks: set[int] = set()
         self.nodes: set[int] = set()
 

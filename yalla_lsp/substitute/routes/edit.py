@@ -33,6 +33,8 @@ if TYPE_CHECKING:
     from yalla_lsp.substitute.reading.vocabulary import Vocabulary
     from yalla_lsp.substitute.store.snapshot import CensusRecord, Patching, Snapshot
 
+_WORTH_OUTLINING = 150_000  # bytes, for each second of a plain compile
+
 
 class Edit:
     def __init__(
@@ -46,6 +48,7 @@ class Edit:
         self.changes_directives = False
         self.inclusions: dict[str, Inclusion] = {}
         """If directives changed: by path, how each file is now first included."""
+        self._plain_seconds = snapshot["plain_seconds"]
         self._parts: dict[str, Any] = {}
         self.old = revision.old
         self.real_header = real.header_if_current(snapshot, edited)
@@ -79,6 +82,14 @@ class Edit:
         if name not in self._parts:
             self._parts[name] = snapshots.load_part(self.patching["folder"], name)
         return self._parts[name]
+
+    @functools.cached_property
+    def image(self) -> bytearray:
+        """The base's bytes, which joining edits in place."""
+        with open(os.path.join(self.patching["folder"], "image"), "rb") as file:
+            image = bytearray(os.fstat(file.fileno()).st_size)
+            file.readinto(image)
+        return image
 
     def now(self, places: Iterable[Place]) -> set[Place]:
         """Where those entities of the base are in the new reading, if anywhere."""
@@ -215,7 +226,8 @@ class Edit:
         cut = pieces.cut(job.output)
         self.dependencies = read_dependencies(depfile, whole.system_files(cut[1]))
         reader = whole.WholeReader(self.driver, cut, self.old, self.old.texts | self.edited)
-        new = reader.read(vocabulary, self.patching["macros"]["counted"])
+        max_bytes = _WORTH_OUTLINING * max(self._plain_seconds, 1)
+        new = reader.read(vocabulary, self.patching["macros"]["counted"], max_bytes)
         blocks = new.blocks
         self.inclusions = {
             path_of(piece.inclusion.file): piece.inclusion for piece in reversed(cut[1])

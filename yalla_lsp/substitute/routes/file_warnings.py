@@ -12,18 +12,26 @@ from yalla_lsp.syntax.kinds import Kind
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from yalla_lsp.objects.selection import Selection
+    from yalla_lsp.substitute.analysis.changes import Found
+    from yalla_lsp.substitute.reading.reading import Reading
 
 
-def check_indentation(driver: Driver, edit: Edit) -> None:
+def check_indentation(driver: Driver, edit: Edit, said_before: str) -> None:
     if not (driver.misses_misleading_indentation and edit.changes.rewritten):
         return
-    from yalla_lsp.substitute.analysis.indentation import may_mislead
+    from yalla_lsp.substitute.analysis.indentation import compiled_lines, suspects
 
-    for found in [*edit.changes.added, *(new for _, new in edit.changes.edited)]:
-        if found.block.is_writable and may_mislead(
-            edit.new.written(found.block.file).code(*found.lines())
-        ):
-            raise Miss("the edit's indentation may draw a warning, which needs the real headers")
+    def places(reading: Reading, declarations: list[Found]) -> set[str]:
+        blocks = {found.block for found in declarations if found.block.is_writable}
+        texts = (compiled_lines(block, reading.written(block.file)) for block in blocks)
+        return {place for text in texts for place in suspects(text)}
+
+    changes = edit.changes
+    doubtful = places(edit.new, [*changes.added, *(new for _, new in changes.edited)])
+    if doubtful and "misleading" not in said_before:
+        doubtful -= places(edit.old, [*changes.removed, *(old for old, _ in changes.edited)])
+    if doubtful:
+        raise Miss("the edit's indentation may draw a warning, which needs the real headers")
 
 
 def lost_use(edit: Edit) -> tuple[str, set[int]] | None:

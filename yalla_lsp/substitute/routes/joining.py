@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import os
-
 from yalla_lsp.objects import elf
 from yalla_lsp.objects.dwarf.editing import Editor
 from yalla_lsp.objects.selection import Selection
@@ -14,9 +12,7 @@ from yalla_lsp.substitute.routes.stored import checksum
 
 
 def join(edit: Edit, selection: Selection) -> list[bytes | bytearray]:
-    with open(os.path.join(edit.patching["folder"], "image"), "rb") as file:
-        image = bytearray(os.fstat(file.fileno()).st_size)
-        file.readinto(image)
+    image = edit.image
     for atom, offset, distance in edit.lines.fields:
         position = selection.section(atom).offset + offset
         line = elf.WORD.unpack_from(image, position)[0] + distance

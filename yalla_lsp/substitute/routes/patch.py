@@ -15,7 +15,7 @@ from yalla_lsp.substitute.compiler import messages
 from yalla_lsp.substitute.compiler.driver import Driver
 from yalla_lsp.substitute.errors import Miss
 from yalla_lsp.substitute.reading.revision import Revision
-from yalla_lsp.substitute.routes import file_warnings
+from yalla_lsp.substitute.routes import descriptions, file_warnings
 from yalla_lsp.substitute.routes.demands import Demands, RetryError
 from yalla_lsp.substitute.routes.edit import Edit
 from yalla_lsp.substitute.routes.reporting import Report
@@ -44,7 +44,7 @@ class Patch:
         self.carried = 0
         """How many of the base's functions it had to compile again."""
         self._report = Report(edit, snapshot["messages"])
-        file_warnings.check_indentation(driver, edit)
+        file_warnings.check_indentation(driver, edit, snapshot["messages"])
         demands.whole_file = self._reason_for_whole_file()
         demands.all_bodies = edit.changes_unused_function
 
@@ -79,12 +79,13 @@ class Patch:
         edit, demands = self.edit, self.demands
         work = Work(edit, demands, self._report)
         job = header = None
+        describes_all = descriptions.are_all_needed(edit, demands)
         if work.needs_compiling:
             text, header = work.text()
             best = [found["path"] for found in edit.patching["precompiled"][:1]]
             self.used_light_header &= not best or header == best[0]
             path = snapshots.scratch_path(os.path.dirname(edit.patching["folder"]))
-            job = self._driver.compile_light(text, header, path)
+            job = self._driver.compile_light(text, header, path, describes_all)
         # These load while the compiler runs.
         from yalla_lsp.substitute.routes import joining, soundness
 
@@ -99,6 +100,9 @@ class Patch:
         fresh = Atoms(elf.ObjectFile(data))
         fresh.check_separable()
         selection = soundness.select(edit, demands, work, fresh)
+        if not describes_all and descriptions.names_unknown_class(edit, selection):
+            demands.all_classes = True
+            raise RetryError
         said = self._report.text(said, work.written, demands, used_header=header is not None)
         self.function_count, self.carried = work.function_count(), len(work.stale.nodes)
         replace_file(output, *joining.join(edit, selection))

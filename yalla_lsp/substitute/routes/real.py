@@ -36,7 +36,7 @@ def is_available(driver: Driver, snapshot: Snapshot, edited: dict[str, str]) -> 
     if driver.warns_of_unused_fields and _may_leave_field_unused(snapshot, old, new):
         return False
     is_current = header_if_current(snapshot, edited) is not None
-    return is_current and Written(old).directive_texts() == Written(new).directive_texts()
+    return is_current and Written(old).acting_texts() == Written(new).acting_texts()
 
 
 def _may_leave_field_unused(snapshot: Snapshot, old: str, new: str) -> bool:

@@ -166,7 +166,9 @@ class Report:
         inclusion = self._edit.inclusions.get(os.fsdecode(remark.path.encode("latin-1")))
         if not inclusion:
             return False
-        now = {f"{path_of(file)}:{line}" for file, line in inclusion.chain()}
+        # Of a line of the main file, GCC may say how the header with its macro was included.
+        inclusions = [inclusion] if inclusion.parent else self._edit.inclusions.values()
+        now = {f"{path_of(file)}:{line}" for found in inclusions for file, line in found.chain()}
         listed = messages.uncoloured(self._moved(remark.includes)).encode("latin-1")
         return now.issuperset(re.findall(r"from (.*:\d+)", os.fsdecode(listed)))
 
