@@ -5,11 +5,18 @@ from __future__ import annotations
 import os
 import time
 
+from yalla_lsp.launcher import residents
 from yalla_lsp.launcher.explain import explain
 from yalla_lsp.project import files
 from yalla_lsp.project.command import CompileCommand
 from yalla_lsp.substitute.compiler import flags
-from yalla_lsp.substitute.routes import choice
+from yalla_lsp.substitute.routes.outcome import (
+    PATCH,
+    PLAIN,
+    STORED,
+    WHOLE_FILE,
+    Outcome,
+)
 from yalla_lsp.substitute.store import journal
 from yalla_lsp.substitute.store import snapshot as snapshots
 
@@ -17,9 +24,9 @@ from yalla_lsp.substitute.store import snapshot as snapshots
 def compile_opted_in(command: CompileCommand, arguments: list[str], is_marked: bool) -> int:
     """Returns the exit status."""
     started = time.perf_counter() - time.process_time()  # with Python's own start
-    outcome = choice.compile_fast(command, command.output)
+    outcome = _compile_fast(command)
     explain(str(outcome))
-    if outcome.route == choice.PLAIN:
+    if outcome.route == PLAIN:
         status = _run_plainly(arguments)
     elif flags.is_switched_on("YALLA_VERIFY"):
         from yalla_lsp.launcher.verifying import verify
@@ -29,7 +36,7 @@ def compile_opted_in(command: CompileCommand, arguments: list[str], is_marked: b
         status = _deliver(command, outcome)
     entry = snapshots.entry_directory(command)
     route, reason = ("failed", "") if status else (outcome.route, outcome.reason)
-    if route in (choice.STORED, choice.PATCH):
+    if route in (STORED, PATCH):
         reason = ""
     seconds = time.perf_counter() - started
     journal.record(
@@ -47,7 +54,24 @@ def compile_opted_in(command: CompileCommand, arguments: list[str], is_marked: b
     return status
 
 
-def _deliver(command: CompileCommand, outcome: choice.Outcome) -> int:
+def _compile_fast(command: CompileCommand) -> Outcome:
+    may_reside = not flags.is_switched_on("YALLA_NO_RESIDENT")
+    if may_reside and (outcome := residents.ask(command)):
+        return outcome
+    from yalla_lsp.substitute.routes.choice import compile_fast
+
+    outcome = compile_fast(command, command.output, os.isatty(2))
+    if may_reside and outcome.route in (PATCH, WHOLE_FILE) and not os.fork():
+        try:
+            from yalla_lsp.launcher.staying import serve
+
+            serve()
+        finally:  # whatever went wrong, the launcher that asked does the job itself
+            os._exit(0)
+    return outcome
+
+
+def _deliver(command: CompileCommand, outcome: Outcome) -> int:
     if command.dependency_options:
         from yalla_lsp.substitute.compiler.depfile import write_depfile
 

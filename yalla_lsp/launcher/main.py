@@ -5,6 +5,7 @@ Start-up time is most of this module's cost, so it imports nothing before it mus
 
 from __future__ import annotations
 
+import _signal  # type: ignore[import-not-found]  # `signal` loads `enum`, which is slow
 import gc
 import os
 import sys
@@ -25,7 +26,8 @@ usage: yalla-cc COMPILER ARG...
 Runs the compile, faster if `yalla setup` or a `// yalla: substitute` mark opts the file in.
   YALLA_DISABLE=1   run the compiler unchanged
   YALLA_VERBOSE=1   say how each file was compiled, and why
-  YALLA_VERIFY=1    compile plainly as well, deliver that object, and report any difference"""
+  YALLA_VERIFY=1    compile plainly as well, deliver that object, and report any difference
+  YALLA_NO_RESIDENT=1   leave no process behind to speed up the next compile"""
 
 
 def main() -> NoReturn:
@@ -78,9 +80,7 @@ def _is_eligible(command: CompileCommand) -> bool:
 
 
 def _become(arguments: list[str]) -> NoReturn:
-    import signal
-
-    signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # Python ignores it, and that is inherited
+    _signal.signal(_signal.SIGPIPE, _signal.SIG_DFL)  # Python ignores it, and that is inherited
     try:
         os.execvp(arguments[0], arguments)
     except OSError as error:

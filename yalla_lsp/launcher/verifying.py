@@ -17,10 +17,14 @@ from yalla_lsp.project.files import read_text
 from yalla_lsp.project.toolchain import identify
 from yalla_lsp.substitute.compiler import depfile, messages
 from yalla_lsp.substitute.compiler.driver import Driver
-from yalla_lsp.substitute.routes import choice
+from yalla_lsp.substitute.routes.outcome import (
+    REAL_HEADERS,
+    STORED,
+    Outcome,
+)
 
 
-def verify(command: CompileCommand, arguments: list[str], outcome: choice.Outcome) -> int:
+def verify(command: CompileCommand, arguments: list[str], outcome: Outcome) -> int:
     """Returns the plain compile's exit status."""
     output = Path(command.output)
     ours = b"" if outcome.status else output.read_bytes()
@@ -35,7 +39,7 @@ def verify(command: CompileCommand, arguments: list[str], outcome: choice.Outcom
 
 def _differences(
     command: CompileCommand,
-    outcome: choice.Outcome,
+    outcome: Outcome,
     ours: bytes,
     plain: subprocess.CompletedProcess[bytes],
 ) -> Iterator[str]:
@@ -54,9 +58,9 @@ def _differences(
         return
     yield from _dependency_differences(command, outcome)
     theirs = Path(command.output).read_bytes()
-    if outcome.route == choice.STORED:
+    if outcome.route == STORED:
         yield from [] if ours == theirs else ["the stored object is not the plain one"]
-    elif outcome.route == choice.REAL_HEADERS:
+    elif outcome.route == REAL_HEADERS:
         yield from comparison.symbol_differences(
             ObjectFile(ours), ObjectFile(theirs), command.optimizes
         )
@@ -64,7 +68,7 @@ def _differences(
         yield from _object_differences(command, ObjectFile(ours))
 
 
-def _dependency_differences(command: CompileCommand, outcome: choice.Outcome) -> Iterator[str]:
+def _dependency_differences(command: CompileCommand, outcome: Outcome) -> Iterator[str]:
     path = depfile.requested_path(command)
     if not path or not os.path.isfile(path):
         return

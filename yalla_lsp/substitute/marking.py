@@ -85,7 +85,7 @@ def not_included(command: CompileCommand, header: str) -> YallaError:
 
 
 def _mark(text: str, include: Directive) -> re.Match[str] | None:
-    return MARK_PATTERN.search(text, include.operand_end, include.end)
+    return re.compile(MARK_PATTERN).search(text, include.operand_end, include.end)
 
 
 def _note(text: str, include: Directive) -> re.Match[str] | None:

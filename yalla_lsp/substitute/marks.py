@@ -1,9 +1,11 @@
-"""The comment that opts an include, and with it the file, into substitution."""
+"""The comment that opts an include, and with it the file, into substitution.
+
+Every compile of a build is checked for it, and loading `re` would take longer than the check.
+"""
 
 from __future__ import annotations
 
 import os
-import re
 
 from yalla_lsp.project.command import CompileCommand
 from yalla_lsp.project.files import read_text
@@ -11,7 +13,7 @@ from yalla_lsp.project.files import read_text
 MARK = "// yalla: substitute"
 REPLACEMENT_NOTE = "/* yalla: replaces "
 # With the one space that marking adds: any other is the user's.
-MARK_PATTERN = re.compile(r" ?//[ \t]*yalla:[ \t]*substitute\b")
+MARK_PATTERN = r" ?//[ \t]*yalla:[ \t]*substitute\b"
 
 
 MARKED, WHOLE_PROJECT = "marked", "in a project that is opted in"
@@ -19,7 +21,7 @@ MARKED, WHOLE_PROJECT = "marked", "in a project that is opted in"
 
 def opt_in(command: CompileCommand, source: str) -> str | None:
     """How the file is opted in, if it is."""
-    if MARK_PATTERN.search(source) or REPLACEMENT_NOTE in source:
+    if has_mark(source) or REPLACEMENT_NOTE in source:
         return MARKED
     if _is_project_opted_in(os.path.dirname(os.path.abspath(command.source_path))):
         return WHOLE_PROJECT
@@ -32,7 +34,7 @@ def _is_project_opted_in(folder: str) -> bool:
         if folder == (folder := os.path.dirname(folder)):
             return False
     text = read_text(path)
-    if re.search(r"(?m)^\[substitute\]\s*\nall = true\s*$", text) or "all" not in text:
+    if "\n[substitute]\nall = true\n" in f"\n{text}" or "all" not in text:
         return "all" in text
     from pathlib import Path
 
@@ -41,15 +43,23 @@ def _is_project_opted_in(folder: str) -> bool:
     return load_settings(Path(path)).substitute.all
 
 
+def has_mark(text: str) -> bool:
+    return f"{MARK}\n" in text or without_marks(text) != text
+
+
 def without_marks(text: str) -> str:
-    return MARK_PATTERN.sub("", text) if "yalla:" in text else text
+    if "yalla:" not in text:
+        return text
+    import re
+
+    return re.sub(MARK_PATTERN, "", text)
 
 
 def is_marked(command: CompileCommand, source: str) -> bool:
     """Whether `source`, or a header of the user's that it includes, has a mark."""
-    if MARK_PATTERN.search(source) or REPLACEMENT_NOTE in source:
+    if has_mark(source) or REPLACEMENT_NOTE in source:
         return True
-    return any(MARK_PATTERN.search(text) for _, text in own_headers(command, source))
+    return any(has_mark(text) for _, text in own_headers(command, source))
 
 
 def own_headers(command: CompileCommand, source: str, within: str = "") -> list[tuple[str, str]]:
@@ -62,7 +72,7 @@ def own_headers(command: CompileCommand, source: str, within: str = "") -> list[
     pending = [(command.source_path, source)]
     while pending:
         includer, text = pending.pop()
-        for opener, name in re.findall(r'#[ \t]*include[ \t]*([<"])([^>"\n]+)', text):
+        for opener, name in _includes(text):
             beside = [os.path.dirname(includer)] if opener == '"' else []
             spelled = os.fsdecode(name.encode("latin-1"))
             paths = (os.path.join(folder, spelled) for folder in beside + folders)
@@ -71,3 +81,11 @@ def own_headers(command: CompileCommand, source: str, within: str = "") -> list[
                 found[path] = read_text(path)
                 pending.append((path, found[path]))
     return list(found.items())
+
+
+def _includes(text: str) -> list[tuple[str, str]]:
+    """The opening quote or bracket of each, and its name."""
+    directives = (part.partition("\n")[0].lstrip(" \t") for part in text.split("#")[1:])
+    operands = (line[7:].lstrip(" \t") for line in directives if line.startswith("include"))
+    closers = {"<": ">", '"': '"'}
+    return [(o[0], o[1:].partition(closers[o[0]])[0]) for o in operands if o[:1] in closers]

@@ -134,7 +134,7 @@ class Substituter:
         places = [(path, text) for path, text in own if header in marking.real_headers(text)]
         if not places:
             raise _not_included(header)
-        path, _ = max(places, key=lambda place: marks.MARK_PATTERN.search(place[1]) is not None)
+        path, _ = max(places, key=lambda place: marks.has_mark(place[1]))
         return self._session.uri(path)
 
     @contextlib.contextmanager

@@ -25,8 +25,8 @@ _LEAST_OPTIMIZATION = (
 
 
 class Driver:
-    def __init__(self, command: CompileCommand, is_clang: bool) -> None:
-        self.command, self.is_clang = command, is_clang
+    def __init__(self, command: CompileCommand, is_clang: bool, is_terminal: bool = False) -> None:
+        self.command, self.is_clang, self._is_terminal = command, is_clang, is_terminal
 
     @property
     def has_debug_information(self) -> bool:
@@ -241,7 +241,7 @@ class Driver:
 
     def _colour(self) -> list[str]:
         """The compiler cannot see the terminal that its messages are passed on to."""
-        is_terminal = os.isatty(2) and os.environ.get("TERM", "dumb") != "dumb"
+        is_terminal = self._is_terminal and os.environ.get("TERM", "dumb") != "dumb"
         return ["-fdiagnostics-color"] if is_terminal and not self.command.has(*COLOURS) else []
 
     def _run(

@@ -10,49 +10,33 @@ from yalla_lsp.substitute.compiler.driver import Driver
 from yalla_lsp.substitute.compiler.process import processor_seconds
 from yalla_lsp.substitute.errors import Miss
 from yalla_lsp.substitute.routes import stored
+from yalla_lsp.substitute.routes.outcome import (
+    PATCH,
+    PLAIN,
+    REAL_HEADERS,
+    STORED,
+    WHOLE_FILE,
+    Outcome,
+)
 from yalla_lsp.substitute.store import snapshot as snapshots
 from yalla_lsp.substitute.store import stamps
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from yalla_lsp.substitute.routes.patch import Patch
-    from yalla_lsp.substitute.store.snapshot import Dependencies, Snapshot
-
-STORED, PATCH, WHOLE_FILE, REAL_HEADERS, PLAIN = (
-    "stored",
-    "patch",
-    "whole file",
-    "real headers",
-    "plain",
-)
+    from yalla_lsp.substitute.store.snapshot import Snapshot
 
 _CHEAP_TO_CARRY = 12  # functions of the base that each later compile may have to redo
 _WORTH_SHEDDING = 0.08  # of a plain compile's time, in each later one
 
 
-class Outcome:
-    """With the route `PLAIN`, nothing has been compiled: that is left to the caller."""
-
-    def __init__(self, route: str, reason: str = "", renewal: str = "") -> None:
-        self.route, self.reason = route, reason
-        self.renewal = renewal
-        """Why a new snapshot would pay, if it would."""
-        self.status = 0
-        self.messages = ""
-        self.dependencies: Dependencies = []
-
-    def __str__(self) -> str:
-        if self.route in (STORED, PATCH, WHOLE_FILE):
-            return f"substituted: {self.route}" + (f", {self.reason}" if self.reason else "")
-        return f"{'plain compile' if self.route == PLAIN else 'precompiled header'}: {self.reason}"
-
-
-def compile_fast(command: CompileCommand, output: str) -> Outcome:
+def compile_fast(command: CompileCommand, output: str, is_terminal: bool) -> Outcome:
+    """`is_terminal` tells whether the messages will be shown on one."""
     snapshot = snapshots.load(snapshots.entry_directory(command))
     if not snapshot or snapshot["identity"] != flags.identity(command):
         reason = "this is the first compile with these flags"
         return Outcome(PLAIN, reason, renewal=reason)
-    driver = Driver(command, snapshot["is_clang"])
+    driver = Driver(command, snapshot["is_clang"], is_terminal)
     try:
         edited = stamps.edited_files(driver, snapshot["stamps"], snapshot["texts"])
     except (Miss, OSError) as miss:

@@ -35,6 +35,8 @@ if TYPE_CHECKING:
 
 _WORTH_OUTLINING = 150_000  # bytes, for each second of a plain compile
 
+_load_part = functools.lru_cache(maxsize=24)(snapshots.load_part)
+
 
 class Edit:
     def __init__(
@@ -49,7 +51,6 @@ class Edit:
         self.inclusions: dict[str, Inclusion] = {}
         """If directives changed: by path, how each file is now first included."""
         self._plain_seconds = snapshot["plain_seconds"]
-        self._parts: dict[str, Any] = {}
         self.old = revision.old
         self.real_header = real.header_if_current(snapshot, edited)
         self.census: CensusRecord = self.part("census")
@@ -79,9 +80,8 @@ class Edit:
         """The definitions of newly included libraries that are emitted even if unused."""
 
     def part(self, name: str) -> Any:
-        if name not in self._parts:
-            self._parts[name] = snapshots.load_part(self.patching["folder"], name)
-        return self._parts[name]
+        """Not to be changed, as a resident launcher keeps it for the next compile."""
+        return _load_part(self.patching["folder"], name)
 
     @functools.cached_property
     def image(self) -> bytearray:
@@ -207,7 +207,7 @@ class Edit:
     def _vocabulary(self) -> Vocabulary:
         from yalla_lsp.substitute.reading.vocabulary import Vocabulary
 
-        return Vocabulary(self.part("vocabulary"))
+        return Vocabulary({key: set(names) for key, names in self.part("vocabulary").items()})
 
     def _is_in_symbols(self, identifier: str) -> bool:
         mention = names.mention(identifier)
