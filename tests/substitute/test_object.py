@@ -34,6 +34,15 @@ def test_nothing_that_an_edit_removed_is_in_any_section(project, start, flags):
     assert traces() == set()
 
 
+def test_string_goes_alone_when_gcc_has_stopped_merging(gcc_project, start):
+    library = '__attribute__((optimize("no-finite-math-only"))) inline void unfolded() {}\n'
+    kept = 'void greet() { printf("hello there "); }\n'
+    main = 'int main() { greet(); printf("withdrawn text"); }\n'
+    start(gcc_project, kept + main, "-O0", library=library).edit("withdrawn", "other")
+    assert gcc_project.check(f"{PATCH}, 1 function").output == "hello there other text"
+    assert b"withdrawn" not in (gcc_project.root / "main.o").read_bytes()
+
+
 def test_unedited_file_gets_the_plain_compilers_own_object(project, start):
     start(project, PRIVATE + MAIN).launch()
     assert project.route.startswith(STORED)
@@ -155,3 +164,12 @@ def test_gdb_sees_the_new_layout(debugged):
     debugged.edit("int x; };", "int x; long added; };")
     commands = ["break main.cpp:10", "run", "print point", "print sizeof(Point)"]
     assert "{x = 6, added = 0}\n$2 = 16" in seen_in_gdb(debugged, PATCH, *commands)
+
+
+@pytest.mark.parametrize("declared", ["Known", "Unknown"])
+def test_gdb_sees_into_the_classes_of_a_library(project, start, declared):
+    library = "struct Known { int first; };\nstruct Unknown { int second; };\n"
+    main = "Known known;\nint main() {\n  int local = 4;\n  return 0;\n}\n"
+    start(project, main, "-O0", library=f"{library}Unknown* elsewhere();\nusing Alias = Unknown;\n")
+    project.edit("int local = 4", f"{declared} local = {{4}}")
+    assert " = 4}" in seen_in_gdb(project, PATCH, "break main.cpp:5", "run", "print local")

@@ -6,7 +6,7 @@ import marshal
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from yalla_lsp.objects import atoms, elf, names
+from yalla_lsp.objects import atoms, elf, names, unmerged
 from yalla_lsp.objects.atoms import Atoms
 from yalla_lsp.objects.dwarf.entries import Indexer
 from yalla_lsp.objects.elf import Section, Symbol, UnsupportedObjectError
@@ -33,6 +33,7 @@ class _Layout:
         file = graph.file
         self._contents = {n: file.contents(n) for n in range(len(file.sections))}
         self._debug = b""
+        self._unmerged = unmerged.string_users(graph)
         debug = [n for n, role in enumerate(graph.roles) if role == atoms.DEBUG]
         self._dropped = {n for n, s in enumerate(file.sections) if s.name == ".sframe"}
         if name_of and file.find(".debug_info"):
@@ -138,6 +139,10 @@ class _Layout:
                     while any(data[end - unit : end]):
                         end += unit
                 found.setdefault(atom, set()).add((section.offset + start, section.offset + end))
+        origin = file.sections[file.find(".rodata")].offset
+        for (start, end), users in self._unmerged.items():
+            for atom in users:
+                found.setdefault(atom, set()).add((origin + start, origin + end))
         return found
 
     def _add_entrances(self) -> None:

@@ -71,10 +71,6 @@ class Selection:
         """Of the base."""
         return Section(elf.SECTION.unpack_from(self.base["sections"], number * elf.SECTION.size))
 
-    def is_code(self, atom: int) -> bool:
-        """Of the fresh object."""
-        return self.fresh.roles[atom - self.offset] == atoms.CODE
-
     def _with_groups(self, found: set[int]) -> set[int]:
         group_of, members = self.base["group_of"], self.base["members"]
         return found.union(*(members[group_of[atom]] for atom in found if atom in group_of))

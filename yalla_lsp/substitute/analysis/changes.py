@@ -42,10 +42,11 @@ class Found:
 
     @property
     def selectors(self) -> set[str]:
-        """The words of the types for which an overload or a specialization is chosen.
+        return set(re.findall(r"\w+", self.selecting_text))
 
-        None, if a condition chooses it.
-        """
+    @property
+    def selecting_text(self) -> str:
+        """The types for which an overload or a specialization is chosen, unless a condition is."""
         entity = self.entity
         head = self.block.code[entity.specifiers : entity.head]
         if entity.kind == Kind.FUNCTION and not entity.traits & Trait.SPECIALIZATION:
@@ -58,7 +59,7 @@ class Found:
         else:
             listed = re.split(r"(?<!:):(?!:)|=|\{", head.partition("<")[2])[0]
             listed = "" if re.search(r"enable_if|void_t|>\s*::|\(", listed) else listed
-        return set(re.findall(r"\w+", listed))
+        return listed
 
     @property
     def parameter_count(self) -> int:
@@ -267,7 +268,9 @@ def _spelled(code: str, is_exact: bool = True) -> list[str]:
 
     if not is_exact:
         return code.split()
-    return spelled_tokens(re.sub(LINE_VALUE, "0", code) if "2093" in code else code)
+    tokens = spelled_tokens(re.sub(LINE_VALUE, "0", code) if "2093" in code else code)
+    is_enum = tokens[:1] == ["enum"] and tokens[-3:] == [",", "}", ";"]
+    return [*tokens[:-3], *tokens[-2:]] if is_enum else tokens
 
 
 def _pair_up(before: Sequence[Hashable], after: Sequence[Hashable]) -> dict[int, int]:

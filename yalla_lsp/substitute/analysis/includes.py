@@ -40,6 +40,13 @@ class IncludeChanges:
                 raise Miss("an include that came or went leaves a pragma in force")
         self._came_or_went = self._selectable([*self.departed, *self._arrived])
         self._moved = self._came_or_went | self._selectable(changes.reordered)
+        self._functions = self._selectable(
+            [
+                found
+                for found in (*self.departed, *self._arrived, *changes.reordered)
+                if found.entity.kind == Kind.FUNCTION
+            ]
+        )
 
     @property
     def restarts(self) -> bool:
@@ -84,6 +91,13 @@ class IncludeChanges:
         if has_code and _ANY_EXPRESSION in names:
             return True
         return not names.isdisjoint((*entity.words, *entity.body_words))
+
+    def may_change_meaning(self, found: Found) -> bool:
+        """Whether its type or its value comes from a call that may now choose another overload."""
+        entity = found.entity
+        is_open = not (entity.members or entity.traits & Trait.DROPPABLE)
+        called = set(re.findall(r"(\w+)\s*\(", found.text if is_open else found.head))
+        return not self._functions.isdisjoint(called.difference(entity.names))
 
     def _check_files_that_stay(self) -> None:
         """A prototype or an alias may move between a library's files. Nothing may change."""

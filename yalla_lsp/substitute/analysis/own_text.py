@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 from yalla_lsp.graphs import reachable
 from yalla_lsp.substitute.analysis.changes import Changes, Found, entities_of
 from yalla_lsp.substitute.reading.model import Trait
@@ -10,6 +12,8 @@ from yalla_lsp.syntax.kinds import Kind
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
+
+_MUST_AGREE = r"\b(?:noexcept|throw)\b\s*(?:\([^;{]*\))?|^(?:class|struct)\b"
 
 
 class OwnText:
@@ -23,16 +27,50 @@ class OwnText:
         self.entities = [inner for found in outermost for inner in found.walk()]
         self.types: set[str] = set()
         self._aliases: dict[str, list[str]] = {}
+        self._type_names: set[str] = set()  # with no enumerator or variable
+        self._spellings: dict[str, list[Found]] = {}
         for found in [*self.entities, *filter(changes.is_own, changes.removed)]:
             entity = found.entity
             if entity.kind == Kind.ALIAS and entity.names:
                 self._aliases.setdefault(entity.names[0], []).extend(entity.words)
+                self._spellings.setdefault(entity.names[0], []).append(found)
             elif entity.defines_type and not entity.traits & Trait.SPECIALIZATION:
                 self.types.update(entity.names)
+                self._type_names.update(entity.names[:1])
 
     def types_named(self, words: Iterable[str]) -> set[str]:
         """The classes and enums that the words name, directly or through aliases."""
         return reachable(words, lambda word: self._aliases.get(word, ())) & self.types
+
+    def always_names_type(self, text: str, computing: set[str], depth: int = 8) -> bool:
+        """Whether the types in `text` hold one of the project's, and do not merely come from it.
+
+        `computing` has the library's alias templates, which may give any type.
+        """
+        templates = set(re.findall(r"(\w+)\s*<", text))
+        if re.search(r">\s*::|\b(?:decltype|sizeof|alignof)\b", text) or not depth:
+            return False
+        if not (computing.isdisjoint(templates) and templates.isdisjoint(self._spellings)):
+            return False
+
+        def is_own(word: str) -> bool:
+            if word not in self._spellings:
+                return word in self._type_names
+            targets = (re.sub(rf"\b{word}\b", "", alias.text) for alias in self._spellings[word])
+            return all(self.always_names_type(target, computing, depth - 1) for target in targets)
+
+        return any(map(is_own, re.findall(r"\b\w+\b(?!\s*::)", text)))
+
+    def contradicted_by(self, new: Found) -> list[Found]:
+        """Its other declarations, if they differ in a way that a system header is forgiven."""
+        entity = new.entity
+        return [
+            found
+            for found in self.entities
+            if (found.entity.names, found.entity.kind) == (entity.names, entity.kind)
+            and found.entity.owner == entity.owner
+            and re.findall(_MUST_AGREE, found.head) != re.findall(_MUST_AGREE, new.head)
+        ]
 
     def has_template(self, specialization: Found) -> bool:
         names, kinds = specialization.entity.names, Trait.TEMPLATE | Trait.SPECIALIZATION

@@ -20,8 +20,9 @@ from yalla_lsp.syntax.kinds import Kind
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterator
+    from collections.abc import Callable, Iterable, Iterator
 
+    from yalla_lsp.substitute.header.slicing import Place
     from yalla_lsp.substitute.store.snapshot import Names
 
 _FLATTEN = ("flatten", "__flatten__")
@@ -61,6 +62,18 @@ class Reach:
             if self._is_folded_into(earlier):
                 self._spread(set())
 
+    def follow_virtuals(self, places: Iterable[Place]) -> bool:
+        """Those definitions are optimized afresh. Returns whether that affects any more."""
+        new, size = self._changes.new, len(self.tainted) + len(self.outdated_types)
+        for number, start in places:
+            for outer in entities_of(new, number):
+                for found in outer.walk():
+                    if found.entity.start == start and found.entity.traits & Trait.VIRTUAL:
+                        self._taint_virtual(found)
+        if is_more := len(self.tainted) + len(self.outdated_types) > size:
+            self._spread(set())
+        return is_more
+
     @functools.cached_property
     def _own(self) -> OwnText:
         return OwnText(self._changes)
@@ -83,10 +96,18 @@ class Reach:
         )
         self.restarts |= any(entity.traits & Trait.STARTUP for entity in everything)
         replaced = {_identity(found) for found in removed} & {_identity(found) for found in added}
+        self.gone = [
+            found
+            for found in changes.removed
+            if not (found.entity.repeats_declaration and _identity(found) in replaced)
+        ]
+        """What was removed, and not just written another way."""
         for found in [*removed, *added]:
             self._declare(found, is_replaced=_identity(found) in replaced)
         for old, new in edited:
             self._redefine(old, new)
+        for found in added:
+            self.written.update(rival.number for rival in self._own.contradicted_by(found))
         return [*removed, *present]
 
     def _moved_with_their_line(self) -> Iterator[tuple[Found, Found]]:
@@ -109,17 +130,23 @@ class Reach:
         if not entity.traits & old.entity.traits & Trait.DROPPABLE:
             self._taint(new, is_direct=True)
         elif self._is_optimized and entity.traits & Trait.VIRTUAL:
-            # Any call on an object of a known class may have been inlined.
-            name = entity.names[0]
-            is_hook = bool(re.match(r"~|operator\b", name)) or name in self._names()["hooks"]
-            self._taint_class(new, outdates=is_hook)
-            self.tainted.add(name)
+            self._taint_virtual(new)
         if any(e.traits & Trait.TEMPLATE for e in (entity, *new.parents)):
             self._write_unused_users(
                 {*entity.names, entity.owner}
                 if entity.traits & Trait.NAMELESS
                 else set(entity.names)
             )
+
+    def _taint_virtual(self, function: Found) -> None:
+        """Any call on an object of a known class may have been inlined."""
+        name = function.entity.names[0]
+        if not self._changes.is_own(function):
+            self.tainted.add(function.entity.owner)
+            return
+        is_hook = bool(re.match(r"~|operator\b", name)) or name in self._names()["hooks"]
+        self._taint_class(function, outdates=is_hook)
+        self.tainted.add(name)
 
     def _write_unused_users(self, names: set[str]) -> None:
         """A function that is never emitted still instantiates the templates that it calls."""
@@ -154,11 +181,17 @@ class Reach:
         if entity.kind in (Kind.ASSERTION, Kind.PRAGMA, Kind.USING, Kind.NAMESPACE):
             return
         for inner in found.walk() if is_direct else [found]:
-            if inner.entity.may_define_variable:
+            if inner.entity.may_define_variable and not self._has_new_owner(inner):
                 self.outdated_variables.update(inner.entity.names)
             self.restarts |= inner.may_run_at_startup
+        if (
+            self._has_new_owner(found)
+            and not entity.traits & Trait.FRIEND
+            and not entity.defines_type
+        ):
+            return
         is_inlined = entity.is_definition_of_function and not entity.traits & Trait.DROPPABLE
-        if (is_inlined or entity.may_define_variable) and not self._has_new_owner(found):
+        if is_inlined or entity.may_define_variable:
             self._folded.update(entity.names)
         if found.parents or entity.traits & Trait.QUALIFIED:
             self._taint_member(found, is_direct)
@@ -171,9 +204,15 @@ class Reach:
             self.outdated_types.update(entity.names)
 
     def _has_new_owner(self, found: Found) -> bool:
-        """Whether its class comes or goes with it, so that nothing above can know of it."""
-        changed = (f.entity for f in (*self._changes.added, *self._changes.removed))
-        return any(entity.defines_type and found.entity.owner in entity.names for entity in changed)
+        """Whether its class comes or goes with it. Any use of it must then reach the class."""
+        return found.entity.owner in self._passing_classes
+
+    @functools.cached_property
+    def _passing_classes(self) -> set[str]:
+        changed = filter(self._changes.is_own, [*self._changes.added, *self._changes.removed])
+        classes = (f.entity for f in changed if f.entity.kind == Kind.CLASS and not f.parents)
+        kinds = Trait.DEFINES | Trait.SPECIALIZATION
+        return {e.names[0] for e in classes if e.names and e.traits & kinds == Trait.DEFINES}
 
     def _is_folded_into(self, blocks: set[int]) -> bool:
         entities = (found.entity for found in self._own.entities if found.number in blocks)
@@ -232,6 +271,10 @@ class Reach:
         if named and named[-1].may_define_variable:
             self.outdated_variables.update(names)
             self.restarts = True
+        if named and named[-1] is not member.parents[0]:  # it is itself a member
+            around = member.parents[: member.parents.index(named[-1])]
+            if named[-1].traits & Trait.NAMELESS or not self._names()["hooks"].isdisjoint(names):
+                self._taint_class(Found(member.number, member.block, named[-1], around), outdates)
 
     def _is_hook(self, found: Found) -> bool:
         entity = found.entity
@@ -254,10 +297,11 @@ class Reach:
         if not entity.traits & Trait.SPECIALIZATION:
             self._taint_overload(found, is_direct, has_own_type=bool(own))
             return False
-        if not own and not self._own.has_template(found):
+        is_narrow = self._own.always_names_type(found.selecting_text, self._names()["computing"])
+        if not is_narrow and not self._own.has_template(found):
             raise Miss(f"the specialization at {found.where} is for a library's own types")
-        self.outdated_types.update(() if own else entity.names)
-        return bool(own)
+        self.outdated_types.update(() if is_narrow else entity.names)
+        return is_narrow
 
     def _taint_overload(self, found: Found, is_direct: bool, has_own_type: bool) -> None:
         entity, names = found.entity, self._names()
@@ -266,12 +310,11 @@ class Reach:
             self.reason_for_whole_file = "the edit adds or removes an operator"
             self._changes_operators = True
         is_librarys = not names["library_scopes"].isdisjoint([*entity.scope.split(), entity.owner])
+        is_librarys |= is_direct and not names["library_types"].isdisjoint(found.selectors)
         if not has_own_type and (is_operator or is_librarys):
             raise Miss(f"the overload at {found.where} is for a library's own types")
         if is_direct or not has_own_type:  # an argument can be converted to a parameter's type
-            self.outdated_types |= self._own.types | (
-                found.selectors & names["nonstandard_classes"]
-            )
+            self.outdated_types |= self._own.types | (found.selectors & names["library_types"])
 
     def _may_be_in_use(self, name: str) -> bool:
         is_named = name in self._names()["used"] or name in self._own.types
@@ -330,6 +373,8 @@ class Reach:
             )
         for found in filter(includes.reaches, self._own.entities):
             self._affect(found)
+            if includes.may_change_meaning(found) and _declares(found, is_reached=True):
+                self._taint(found, is_direct=False)
         self.written.update(found.number for found in changes.reordered if found.block.is_writable)
 
 

@@ -78,6 +78,11 @@ class Driver:
         return self.is_clang and self.warns_of_unused
 
     @property
+    def warns_at_special_members(self) -> bool:
+        """Of an implicit one that they deprecate, once something uses it."""
+        return self.is_clang and self.command.has("-Wextra", "-Wdeprecated", "-Werror=depr")
+
+    @property
     def misses_misleading_indentation(self) -> bool:
         """GCC stops looking for it once it has seen a line marker."""
         asks = ("-Wall", "-Wmisleading-ind", "-Werror=all", "-Werror=misleading-ind")

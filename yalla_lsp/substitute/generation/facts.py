@@ -11,9 +11,10 @@ from yalla_lsp.graphs import reachable
 from yalla_lsp.objects import names
 from yalla_lsp.substitute.analysis.staleness import Node
 from yalla_lsp.substitute.generation.census import Census
+from yalla_lsp.substitute.header.slicing import IMPLICIT_NAMES
 from yalla_lsp.substitute.reading.model import Entity, Trait
 from yalla_lsp.substitute.reading.reading import Reading
-from yalla_lsp.substitute.reading.vocabulary import Vocabulary
+from yalla_lsp.substitute.reading.vocabulary import STANDARD_SCOPE, Vocabulary
 from yalla_lsp.substitute.reading.whole import WholeReader, unexpanded_macros
 from yalla_lsp.syntax.kinds import Kind
 
@@ -25,7 +26,9 @@ _DEFINITION = re.compile(r"(?m)^#[ \t]*define[ \t]+(\w+)((?:\\\n|.)*)")
 _RESTORED = re.compile(r'p(?:ush|op)_macro\s*\(\s*\\?"(\w+)')
 _MARKED = re.compile(r"(?:GCC poison|clang (?:poison|deprecated|final|restrict_expansion))\b(.*)")
 _CONSTANT = re.compile(r"(?:static\s+)?const\s[^*=({;]*[=({;]")
-UNQUALIFIED_CALL = re.compile(r"(?<![\w.>:])([A-Za-z_]\w*) ?\(")
+UNQUALIFIED_CALL = re.compile(
+    r"(?<![\w.])(?<!->)(?<!::)([A-Za-z_]\w*)(?=(?:<[^<>;(){}]*>)?(?:\s|# \d.*)*\()"
+)
 
 
 def macros(reader: WholeReader, sources: Iterable[str]) -> Macros:
@@ -86,6 +89,7 @@ def library_names(reading: Reading, vocabulary: Vocabulary, used: set[str]) -> N
     borrowed: set[str] = set()
     declared: set[str] = set()
     scopes: set[str] = set()
+    types: set[str] = set()
     for run in reading.runs:
         for block in map(reading.blocks.__getitem__, run.blocks):
             if run.is_editable:
@@ -101,16 +105,19 @@ def library_names(reading: Reading, vocabulary: Vocabulary, used: set[str]) -> N
                 borrowed |= own.intersection((*entity.words, *entity.body_words))
                 if entity.kind in (Kind.NAMESPACE, Kind.CLASS):
                     scopes.update(entity.names)
+            for entity in block.entities:
+                is_alias = entity.kind == Kind.ALIAS and not types.isdisjoint(entity.words)
+                if entity.kind in (Kind.CLASS, Kind.ENUM) or is_alias:
+                    types.update([] if re.search(STANDARD_SCOPE, entity.scope) else entity.names)
             for template in _templates(block.entities):
                 free_hooks.update(
                     UNQUALIFIED_CALL.findall(block.code, template.start, template.end)
                 )
                 hooks.update(w for e in template.walk() for w in (*e.words, *e.body_words))
-    language = {"begin", "end", "get", "promise_type"}
     return {
         "used": used,
-        "hooks": hooks | language,
-        "free_hooks": free_hooks | language,
+        "hooks": hooks.union(IMPLICIT_NAMES),
+        "free_hooks": free_hooks | {"begin", "end", "get"},
         "borrowed": borrowed
         - declared
         - (
@@ -123,7 +130,8 @@ def library_names(reading: Reading, vocabulary: Vocabulary, used: set[str]) -> N
             else set()
         ),
         "library_scopes": scopes,
-        "nonstandard_classes": vocabulary.classes - vocabulary.standard_classes,
+        "library_types": types,
+        "computing": vocabulary.alias_templates,
     }
 
 
@@ -224,6 +232,29 @@ def internal_state(
         own = set((names.path(symbol) or [])[-1:]) - {""}
         state.append((node, seeds | reachable(own, lambda word: users.get(word, ()))))
     return state
+
+
+def unmerged_literals(reading: Reading, census: Census) -> list[tuple[int, set[str]]]:
+    """Those with a zero inside, which each compile copies, and the constants that point to them."""
+    holders = {
+        name
+        for (number, start), entity in census.entities.items()
+        if entity.may_define_variable
+        and re.search(r'"[^"]*\\(?:0|x0)', reading.blocks[number].code[start : entity.end])
+        for name in entity.names
+    }
+    users = {
+        place
+        for place, entity in (census.entities.items() if holders else ())
+        if not holders.isdisjoint(entity.words + entity.body_words)
+    }
+    return [
+        (target, holders)
+        for node, homes in enumerate(census.homes)
+        if not users.isdisjoint(homes)
+        for target in census.references[node]
+        if census.flags[target] & Node.UNNAMED
+    ]
 
 
 def _names_of(entity: Entity) -> list[str]:

@@ -180,6 +180,7 @@ class _Generation:
             "effort": 0,
             "has_tried_real_header": False,
             "plain_seconds": self._previous["plain_seconds"] if self._previous else 0.0,
+            "preprocessing_seconds": job.seconds,
             "fast_seconds": 0.0,
         }
 
@@ -239,7 +240,7 @@ class _Generation:
         """Compile the last function as if it were edited. Its messages must be the plain ones."""
         self._progress("Timing a recompile")
         started = processor_seconds()
-        patch = start_patch(self._driver, snapshot, {})
+        patch = start_patch(self._driver, {**snapshot, "plain_seconds": 0.0}, {})
         patch.pretend_last_function_is_edited()
         output = self._folder / "trial.o"
         said = patch.compile(str(output))

@@ -100,7 +100,7 @@ class LightHeader:
             if any(entity.traits & Trait.LOCATED for block in relative for entity in block.walk()):
                 return
         self._pragmas = [] if driver.keeps_pragmas_in_precompiled_header else lasting
-        assembly = Assembly(reading, self._slice, macros["unexpanded"], driver.command.optimizes)
+        assembly = Assembly(driver, reading, self._slice, macros["unexpanded"])
         items = [*opening(driver, reading, macros["predefined"], None), cpp.Comment(_TITLE)]
         text = cpp.render([*items, *assembly.items(runs, ends_with_macros=True)]).encode("latin-1")
         self._path = next((p for p in earlier if Path(p).with_suffix("").read_bytes() == text), "")

@@ -6,13 +6,17 @@ grew by one of those distances holds a line of that block. Any other difference 
 
 from __future__ import annotations
 
+import re
+from collections.abc import Container
+
 from yalla_lsp.objects import atoms, contents
 from yalla_lsp.objects.atoms import Atoms
 from yalla_lsp.substitute.header import cpp
+from yalla_lsp.substitute.reading.model import LINE_VALUE
 from yalla_lsp.substitute.reading.reading import Reading
 
 # Past 16 bits, and with no small factor, so that narrowing a line or taking its remainder shows.
-_FIRST_DISTANCE, _STEP = 100_003, 1_009
+_FIRST_DISTANCE, _STEP = 100_003, 2 * 3 * 5 * 7 * 11
 
 
 class LineFields:
@@ -30,6 +34,14 @@ class LineFields:
             cpp.WrittenLines(reading.main, line + distance, 0, written.text(line, end), 0)
             for (line, distance), end in zip(starts, ends, strict=True)
         )
+
+    def without_fields(self, with_fields: Container[int]) -> list[int]:
+        """The blocks that compute something from their lines, which one move may not change."""
+        blocks, others = (
+            self._reading.blocks,
+            (n for n in self._blocks.values() if n not in with_fields),
+        )
+        return [number for number in others if re.search(LINE_VALUE, blocks[number].code)]
 
     def compare(
         self, base: Atoms, moved: Atoms | None

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from yalla_lsp.objects import base as bases
-from yalla_lsp.objects import elf, names
+from yalla_lsp.objects import elf, names, unmerged
 from yalla_lsp.objects.assembly import read_graph
 from yalla_lsp.objects.atoms import Atoms
 from yalla_lsp.objects.demangling import exported_by
@@ -121,11 +121,16 @@ class Preparation:
                 if node.name[:4] != "_ZTV"
                 for n in node.addresses
             }
-            record["state"] = facts.internal_state(census, kept, addressed, constants)
+            record["state"] += facts.internal_state(census, kept, addressed, constants)
         if moved_job:
             moved = None if moved_job.wait().status else self._graph("moved.o", moved_job)
             record["fields"], pinned = lines.compare(graph, moved)
-            record["pinned"] = sorted(self._nodes_behind(pinned, graph, record))
+            folded = lines.without_fields(record["fields"])
+            record["pinned"] = sorted(
+                self._nodes_behind(pinned, graph, record).union(
+                    node for number in folded for _, node in census.by_block.get(number, ())
+                )
+            )
         self._store_base(graph, census, set(plan.wrapped if assembly else ()), constants)
         store_part(folder, "census", record)
         store_part(folder, "index", index)
@@ -167,6 +172,7 @@ class Preparation:
             "startup": startup,
             "flattens": any("flatten" in word for word in used),
             "has_closed_hierarchy": any(map(names.is_closed_class, vtables)),
+            "size": sum(len(reading.blocks[number].code) for number in numbers),
         }
 
     def _compile(self, name: str, source: str, extra: list[str]) -> Job:
@@ -247,11 +253,11 @@ class Preparation:
             "started": sorted(census.started),
             "instances": facts.started_instances(census),
             "pools": {
-                node: census.graph.file.contents(node).decode("latin-1")
+                node: unmerged.without_strings(census.graph, node).decode("latin-1")
                 for node, flags in enumerate(census.flags)
                 if flags & Node.UNNAMED and len(census.referrers[node]) > 1
             },
-            "state": [],
+            "state": facts.unmerged_literals(self._reading, census),
             "fields": {},
             "pinned": [],
         }

@@ -37,9 +37,9 @@ class Assembly:
     """`unexpanded` are the names of macros that also stand, as words, in preprocessed text."""
 
     def __init__(
-        self, reading: Reading, chosen: Slice, unexpanded: set[str], is_optimized: bool = False
+        self, driver: Driver, reading: Reading, chosen: Slice, unexpanded: set[str]
     ) -> None:
-        self._is_optimized = is_optimized
+        self._driver = driver
         self._reading, self._slice, self._unexpanded = reading, chosen, unexpanded
         self._items: list[cpp.Item] = []
         self._code: list[cpp.Item] = []
@@ -115,7 +115,7 @@ class Assembly:
         if entity not in self._slice.selected:
             self._pragmas(code[entity.start : entity.end])
             return
-        in_template = in_template or bool(entity.traits & Trait.TEMPLATE)
+        in_template = in_template or bool(entity.traits & Trait.GENERIC)
         if entity.kind == Kind.CLASS and entity.members:
             self._add(entity, entity.start, code[entity.start : entity.head], in_template)
             for member in entity.members:
@@ -126,7 +126,7 @@ class Assembly:
             head = code[entity.start : entity.head] if is_stubbed else prototype(code, entity)
             self._add(entity, entity.start, head, False)
             if is_stubbed and isinstance(excerpt := self._code.pop(), cpp.Excerpt):
-                self._code.append(cpp.Stub(excerpt, self._is_optimized))
+                self._code.append(cpp.Stub(excerpt, self._driver.command.optimizes))
             self._pragmas(code[entity.head : entity.end])
         else:
             is_prototype = entity.kind == Kind.FUNCTION and entity.head == entity.end
@@ -134,8 +134,10 @@ class Assembly:
             self._add(entity, entity.start, text, in_template and not is_prototype)
 
     def _add(self, entity: Entity, offset: int, text: str, may_warn: bool) -> None:
-        """Only a template can have something new to warn of: the rest was compiled before."""
+        """Little but a template can have something new to warn of: the rest was compiled before."""
         block = self._block
+        if self._driver.warns_at_special_members and block.is_writable:
+            may_warn |= entity.kind == Kind.FUNCTION and bool(entity.traits & Trait.NAMELESS)
         file, line = block.file, block.line + entity.first
         if self._places:
             offset += len(self._opening)

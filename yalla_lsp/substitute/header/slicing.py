@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 # The language looks these up without their being written. Without the last three, which are
 # suffixes, GCC gives them a meaning of its own.
-_IMPLICIT_NAMES = """
+IMPLICIT_NAMES = """
     std begin end get get< tuple_size tuple_element type initializer_list type_info align_val_t
     size_t strong_ordering weak_ordering partial_ordering less equal greater equivalent unordered
     coroutine_traits coroutine_handle promise_type from_address address get_return_object
@@ -82,7 +82,7 @@ class Slice:
         self._blocks, self._index, self._keeps_body = blocks, index, keeps_body
         self.stubbed, self._whole_classes = stubbed, whole_classes
         self._fresh: list[str] = []
-        self.use(["", *_IMPLICIT_NAMES])
+        self.use(["", *IMPLICIT_NAMES])
 
     def use(self, words: Iterable[str]) -> None:
         self._note(words)

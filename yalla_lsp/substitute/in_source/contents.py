@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 
 from yalla_lsp.graphs import reachable
 from yalla_lsp.substitute.analysis.staleness import Node
+from yalla_lsp.substitute.compiler.driver import Driver
 from yalla_lsp.substitute.errors import Miss
 from yalla_lsp.substitute.generation import facts
 from yalla_lsp.substitute.generation.census import Census
@@ -93,10 +94,12 @@ class Contents:
         kept.update(place for place, e in entities.items() if (e.names, e.owner) in blamed)
         return len(kept) > before
 
-    def items(self, unexpanded: set[str], advice: str) -> tuple[list[cpp.Item], list[cpp.Item]]:
+    def items(
+        self, driver: Driver, unexpanded: set[str], advice: str
+    ) -> tuple[list[cpp.Item], list[cpp.Item]]:
         """The declarations, and the traps for all the rest."""
         chosen = self._slice()
-        items = Assembly(self._reading, chosen, unexpanded).items(self._copy.runs, False)
+        items = Assembly(driver, self._reading, chosen, unexpanded).items(self._copy.runs, False)
         for item in items:
             if isinstance(item, cpp.WithoutMacros):
                 item.items = tidied(item.items)

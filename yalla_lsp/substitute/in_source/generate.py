@@ -190,7 +190,9 @@ class _Generation:
 
     def _try_header(self) -> tuple[str, Job] | None:
         files, trial = self._files, self._trial
-        items = self._layout.header(*self._contents.items(self._unexpanded, files.advice))
+        items = self._layout.header(
+            *self._contents.items(trial.driver, self._unexpanded, files.advice)
+        )
         text = cpp.SystemHeader.numbered(cpp.render(items, with_places=False), first_line=2)
         trial.write(files.header, text)
         job = trial.compile(files.source)

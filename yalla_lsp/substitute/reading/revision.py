@@ -75,6 +75,8 @@ class Revision:
                 raise _NeedsWholeReadingError
             if file in self._macros["entangled"] or new.why_not_editable(file):
                 raise _NeedsWholeReadingError
+            if len(old.texts) > 1 and self._counts(old.texts[file]) != self._counts(changed[file]):
+                raise _NeedsWholeReadingError  # other files may now count differently
         moved = {f for f in changed if old.written(f).acting != new.written(f).acting}
         for number, run in enumerate(old.runs):
             if run.file in changed or (run.is_editable and not moved.isdisjoint(dict(run.chain))):
@@ -83,6 +85,9 @@ class Revision:
                 self._stretches[number] = self._compare(run, new.runs[number])
         if any(isinstance(s, tuple) for found in self._stretches.values() for s in found):
             self._stream = self._start_preprocessing()
+
+    def _counts(self, text: str) -> dict[str, int]:
+        return {name: text.count(name) for name in self._macros["counting"]}
 
     def _moved(self, run: Run) -> Run:
         """Its bounds are includes, and the directives are the same as before."""

@@ -11,6 +11,8 @@ from yalla_lsp.syntax.lexer import split_arguments, words
 ANY_CONVERSION = "operator T"
 """In use once a class converts to any type, which can then select any overload."""
 
+STANDARD_SCOPE = r"namespace (?:std|__)"
+
 _LOCATORS = ("__builtin_LINE", "__builtin_COLUMN", "__builtin_source_location")
 _TYPE_KEYWORDS = {"int", "bool", "char", "void", "long", "unsigned", "size_t"}
 _NAMED_TYPE = r"\s*(?P<const>const\s+)?(?:::)?(?:\w+::)*(?P<type>\w+)\s*(?P<arguments><.*>)?"
@@ -30,10 +32,9 @@ class Vocabulary:
         self.locators = sets.setdefault("locators", set(_LOCATORS))
         """Names whose use may record where it is."""
         self.classes = sets.setdefault("classes", set())
-        self.standard_classes = sets.setdefault("standard classes", set())
         self._enums = sets.setdefault("enums", set())
         self._not_types = sets.setdefault("not types", set())
-        self._alias_templates = sets.setdefault("alias templates", set())
+        self.alias_templates = sets.setdefault("alias templates", set())
         self._defined = sets.setdefault("defined classes", set())
         self._convertible = sets.setdefault("convertible", set())
         self._overloaded: set[str] = set()
@@ -43,9 +44,6 @@ class Vocabulary:
         owner = found.parent.names[:1] if found.parent else found.qualifiers[-1:]
         if found.kind == Kind.CLASS and "declarator" not in found.keywords:
             self.classes.add(name)
-            self.standard_classes.update(
-                [name] if re.search(r"namespace (?:std|__)", scope) else []
-            )
             self._defined.update([name] if found.body else [])
         elif found.kind == Kind.ENUM and "declarator" not in found.keywords:
             self._enums.add(name)
@@ -59,7 +57,7 @@ class Vocabulary:
             # One like `pmr::vector` only leads to a class of its own name.
             if found.kind == Kind.ALIAS and found.is_template:
                 targets = re.findall(r"=\s*(?:::|\w+::)*(\w+)\s*<", text[found.start : found.end])
-                self._alias_templates.update([] if name in targets else [name])
+                self.alias_templates.update([] if name in targets else [name])
         elif found.is_template and not found.parent:
             self.function_templates.add(name)
         if "virtual" in found.keywords:
@@ -123,7 +121,7 @@ class Vocabulary:
         return [*templates, *(n for n in plain if n in self.classes and n not in self._not_types)]
 
     def _is_class_template(self, name: str) -> bool:
-        return name in self.classes and name not in self._alias_templates
+        return name in self.classes and name not in self.alias_templates
 
 
 def _converts(text: str, constructor: Declaration) -> bool:

@@ -20,13 +20,13 @@ def are_all_needed(edit: Edit, demands: Demands) -> bool:
 
 
 def names_unknown_class(edit: Edit, selection: Selection) -> bool:
-    """Whether fresh code uses a class of a header that the base has never heard of."""
+    """Whether the edit names a class of a header that the base has never heard of."""
     fresh = selection.fresh.file
-    if not any(atom >= selection.offset and selection.is_code(atom) for atom in selection.live):
+    if not (classes := edit.gained_words & edit.part("vocabulary")["classes"]):
         return False
+    classes -= _classes_of_main_file(edit)
     section = selection.section(edit.base["special"].get(".debug_str", 0))
     known = b"\0" + edit.image[section.offset : section.offset + section.size]
-    classes = edit.part("vocabulary")["classes"] - _classes_of_main_file(edit) - {""}
     return any(
         name.partition(b"<")[0].decode("latin-1") in classes and b"\0%s\0" % name not in known
         for name in fresh.contents(fresh.find(".debug_str")).split(b"\0")

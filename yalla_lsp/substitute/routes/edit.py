@@ -19,6 +19,7 @@ from yalla_lsp.substitute.reading.revision import Revision
 from yalla_lsp.substitute.routes import real
 from yalla_lsp.substitute.routes.moved_lines import MovedLines
 from yalla_lsp.substitute.store import snapshot as snapshots
+from yalla_lsp.syntax.kinds import Kind
 from yalla_lsp.syntax.markers import path_of
 
 TYPE_CHECKING = False
@@ -141,6 +142,12 @@ class Edit:
         return places
 
     @property
+    def emits_new_code(self) -> bool:
+        """Whether it adds a definition that is emitted even if unused."""
+        added = (inner for outer in self.changes.added for inner in outer.walk())
+        return any(_takes_effect(found) for found in added if not _is_inline_member(found))
+
+    @property
     def unproven(self) -> list[str]:
         """What the symbol of each new or edited function holds, if it may not be emitted.
 
@@ -187,15 +194,13 @@ class Edit:
     @property
     def lost_words(self) -> set[str]:
         """Those that a changed declaration had, and no longer has."""
+        edited = (_words(old) - _words(new) for old, new in self.changes.edited)
+        return set().union(*edited, *map(_words, self.changes.removed))
 
-        def words(found: Found) -> set[str]:
-            return {
-                w for entity in found.entity.walk() for w in (*entity.words, *entity.body_words)
-            }
-
-        changes = self.changes
-        edited = (words(old) - words(new) for old, new in changes.edited)
-        return set().union(*edited, *map(words, changes.removed))
+    @property
+    def gained_words(self) -> set[str]:
+        edited = (_words(new) - _words(old) for old, new in self.changes.edited)
+        return set().union(*edited, *map(_words, filter(self.changes.is_own, self.changes.added)))
 
     @property
     def files_that_count(self) -> list[str]:
@@ -239,9 +244,17 @@ class Edit:
         return new
 
 
+def _words(found: Found) -> set[str]:
+    return {word for entity in found.entity.walk() for word in (*entity.words, *entity.body_words)}
+
+
 def _symbol_word(found: Found) -> str:
     name = found.entity.names[0]
     return name if name.isidentifier() and not name.startswith("operator") else found.entity.owner
+
+
+def _is_inline_member(found: Found) -> bool:
+    return bool(found.parents) and found.entity.kind == Kind.FUNCTION
 
 
 def _takes_effect(found: Found) -> bool:

@@ -15,7 +15,7 @@ from yalla_lsp.substitute.compiler import messages
 from yalla_lsp.substitute.compiler.driver import Driver
 from yalla_lsp.substitute.errors import Miss
 from yalla_lsp.substitute.reading.revision import Revision
-from yalla_lsp.substitute.routes import descriptions, file_warnings
+from yalla_lsp.substitute.routes import descriptions, estimates, file_warnings
 from yalla_lsp.substitute.routes.demands import Demands, RetryError
 from yalla_lsp.substitute.routes.edit import Edit
 from yalla_lsp.substitute.routes.reporting import Report
@@ -51,7 +51,11 @@ class Patch:
     def pretend_last_function_is_edited(self) -> None:
         old, by_block = self.edit.old, self.edit.census["by_block"]
         last = next((n for n in reversed(old.blocks_of(old.main)) if n in by_block), -1)
-        self.demands.nodes.update(node for _, node in by_block.get(last, ())[:1])
+        references = self.edit.census["references"]
+        nodes = sorted(
+            (node for _, node in by_block.get(last, ())), key=lambda n: len(references[n])
+        )
+        self.demands.nodes.update(nodes[-1:])
 
     def compile(self, output: str) -> str:
         """Write the object, and return the messages."""
@@ -82,6 +86,7 @@ class Patch:
         describes_all = descriptions.are_all_needed(edit, demands)
         if work.needs_compiling:
             text, header = work.text()
+            self._check_time(work, text)
             best = [found["path"] for found in edit.patching["precompiled"][:1]]
             self.used_light_header &= not best or header == best[0]
             path = snapshots.scratch_path(os.path.dirname(edit.patching["folder"]))
@@ -107,6 +112,17 @@ class Patch:
         self.function_count, self.carried = work.function_count(), len(work.stale.nodes)
         replace_file(output, *joining.join(edit, selection))
         return said
+
+    def _check_time(self, work: Work, text: str) -> None:
+        edit = self.edit
+        if not estimates.is_quicker(
+            self._snapshot,
+            text_share=len(text) / max(edit.patching["size"], 1),
+            has_bodies=self.demands.all_bodies,
+            stale_share=len(work.stale.nodes) / len(edit.census["flags"]),
+            has_real=bool(edit.real_header) and not edit.changes_directives,
+        ):
+            raise Miss("the edit reaches so much that this is quicker")
 
     def _failure(self, said: str) -> Exception:
         """Most errors are the user's, but only the real headers can show that."""

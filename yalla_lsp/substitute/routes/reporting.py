@@ -18,6 +18,10 @@ from yalla_lsp.substitute.routes.demands import Demands, RetryError
 from yalla_lsp.substitute.routes.edit import Edit
 from yalla_lsp.syntax.markers import path_of
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
 Group = list[Remark]
 
 # What any part of the file can change, by using something or defining it.
@@ -32,8 +36,11 @@ class Report:
         self._redone: list[Group] = []
         self.has_warnings = bool(self._base.groups)
 
-    def blocks_to_compile(self, touched: set[int]) -> set[int]:
-        """The base's blocks that warnings must come from afresh, given those that are compiled."""
+    def blocks_to_compile(self, touched: set[int], affected: set[int]) -> set[int]:
+        """The base's blocks that warnings must come from afresh.
+
+        Those that are `touched` are compiled, and some of them as their meaning is `affected`.
+        """
         old, wanted = self._edit.old, set[int]()
         self._redone = []
         for group in self._base.groups:
@@ -47,9 +54,10 @@ class Report:
             is_about_file = is_about_file or (
                 "unused" in group[0].says and self._is_outside_functions(group[0])
             )
+            own = {n for r, n in blocks.items() if not (r.is_instantiation or r.is_note)}
             if (
                 is_about_file
-                or not touched.isdisjoint(about)
+                or not (touched.isdisjoint(own) and affected.isdisjoint(about))
                 or any(map(self._was_rewritten, group))
             ):
                 self._redone.append(group)
@@ -76,6 +84,7 @@ class Report:
             demands.no_header = True
             raise RetryError
         base, fresh = self._base, Messages(said)
+        fresh.groups = [group for group in fresh.groups if not self._is_kept(group)]
         if unknown := set(fresh.unplaced) - set(base.unplaced):
             raise Miss(f"the compiler said: {min(unknown).strip()}")
         if self._edit.driver.misplaces_format_warnings and "-Wformat" in said.replace("error=", ""):
@@ -96,6 +105,17 @@ class Report:
             raise demands.of_whole_file("the edit changes the file's warnings")
         count = messages.count_line(len(groups)) if base.is_counted or fresh.is_counted else ""
         return "".join([*base.unplaced, *groups, count])
+
+    def _is_kept(self, fresh: Group) -> bool:
+        """Whether an instantiation that the edit does not affect only repeats its warning."""
+
+        def key(group: Group, moved: Callable[[str], str]) -> list[object]:
+            places = (moved(f"{remark.path}:{remark.line}") for remark in group)
+            return [*_kind(group), *places, *(r.context.partition(": In ")[2] for r in group)]
+
+        is_instance = any(remark.is_instantiation for remark in fresh)
+        kept = (group for group in self._base.groups if is_instance and group not in self._redone)
+        return any(key(group, self._moved) == key(fresh, str) for group in kept)
 
     def _with_other_warnings(self, fresh: Messages, written: set[int]) -> list[str]:
         """Those that are kept are about headers, and must have come before any other."""

@@ -32,6 +32,7 @@ def select(edit: Edit, demands: Demands, work: Work, fresh: Atoms) -> Selection:
         raise demands.of_whole_file(
             "the edit reaches a class whose subclasses the optimizer counts"
         )
+    _check_internal_state(edit, demands, work, selection)
     _check_kept_code(edit, demands, selection)
     _check_fresh_code(edit, demands, selection)
     _check_definitions(edit, work, stale - selection.replaced.keys())
@@ -51,6 +52,20 @@ def select(edit: Edit, demands: Demands, work: Work, fresh: Atoms) -> Selection:
         demands.blocks |= unused
         raise demands.of_whole_file("the edit leaves a function or a variable unused")
     return selection
+
+
+def _check_internal_state(edit: Edit, demands: Demands, work: Work, selection: Selection) -> None:
+    """Fresh code may reach a variable by a way that no name shows, as through a base class."""
+    fresh, census = selection.fresh, edit.census
+    kept = {
+        census["names"][node]: node for node, _ in census["state"] if node not in work.stale.nodes
+    }
+    live = (atom - selection.offset for atom in selection.live if atom > selection.offset)
+    targets = {target for atom in (live if kept else ()) for target in fresh.targets(atom)}
+    used = {s.name for atom in targets if fresh.is_writable(atom) for s in fresh.named(atom)}
+    if shared := used & kept.keys():
+        demands.nodes.update(kept[name] for name in shared)
+        raise RetryError
 
 
 def _check_kept_code(edit: Edit, demands: Demands, selection: Selection) -> None:

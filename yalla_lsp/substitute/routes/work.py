@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from yalla_lsp.substitute.header.slicing import Place
     from yalla_lsp.substitute.store.snapshot import Precompiled
 
+_QUICK_TO_INDEX = 300  # blocks; of more, the stored index is quicker
+
 
 class Work:
     def __init__(self, edit: Edit, demands: Demands, report: Report) -> None:
@@ -35,12 +37,16 @@ class Work:
                 stale.restart()
             stale.settle()
             self.written |= stale.written
-            for number in report.blocks_to_compile(self._touched()) if report.has_warnings else ():
-                self._add_blocks_like(number)
-            if edit.is_optimized:
+            if report.has_warnings:
+                for number in report.blocks_to_compile(self._touched(), self._affected()):
+                    self._add_blocks_like(number)
+            if edit.census["state"]:
                 self._add_internal_state()
+            if edit.is_optimized:
+                self._add_devirtualized()
         if self.written or stale.nodes or stale.restarts:
             self._add_counting()
+        self._end = self._last_needed_run() + 1
 
     @property
     def needs_compiling(self) -> bool:
@@ -63,8 +69,8 @@ class Work:
         items += map(cpp.Pragma, header["pragmas"] if header else ())
         is_counted = header and path != header["path"]  # the real one restores the counter
         items.append(cpp.AdvanceCounter(0 if is_counted else macros["counted"]))
-        runs = new.runs[header["cut"] if header else 0 :]
-        items += Assembly(new, chosen, edit.unexpanded, edit.is_optimized).items(
+        runs = new.runs[header["cut"] if header else 0 : self._end]
+        items += Assembly(edit.driver, new, chosen, edit.unexpanded).items(
             runs, ends_with_macros=False
         )
         return cpp.render(items), path
@@ -92,13 +98,21 @@ class Work:
                 )
             if real:
                 raise demands.of_bodies("the edit needs more of its headers")
-        return None, None, self._slice(edit.name_index(), definitions)
+        if self._end == len(edit.new.runs):
+            return None, None, self._slice(edit.name_index(), definitions)
+        inside = {number for run in edit.new.runs[: self._end] for number in run.blocks}
+        return None, None, self._slice(self._index_of(inside), definitions)
+
+    def _index_of(self, numbers: set[int]) -> dict[str, list[int]]:
+        index = self._edit.name_index().items()
+        listed = ((name, [n for n in found if n in numbers]) for name, found in index)
+        return {name: found for name, found in listed if found}
 
     def _add_edited(self) -> None:
         edit, stale = self._edit, self.stale
-        reach, removed = edit.reach, {id(found) for found in edit.changes.removed}
+        reach, removed = edit.reach, set(edit.reach.gone)
         for found in reach.affected:
-            stale.add_redefined(stale.nodes_of(found), are_removed=id(found) in removed)
+            stale.add_redefined(stale.nodes_of(found), are_removed=found in removed)
         for old, new in [*((found, None) for found in edit.changes.removed), *edit.changes.edited]:
             stale.add_sharers_of_constants(old, new.text if new else "")
         stale.add(stale.mentioning(reach.outdated_types))
@@ -114,6 +128,18 @@ class Work:
         renewed = (old for place, old in changes.predecessors.items() if place[0] in self.written)
         touched = {found.number for found in (*renewed, *changes.removed)}
         return touched | self.written | {n for node in self.stale.nodes for n, _ in homes[node]}
+
+    def _affected(self) -> set[int]:
+        """Those of them that may mean something else. If it is the whole file, any may."""
+        edit = self._edit
+        if self._demands.whole_file:
+            return self._touched()
+        renewed = (
+            old
+            for place, old in edit.changes.predecessors.items()
+            if place[0] in edit.reach.written
+        )
+        return edit.reach.written | {found.number for found in (*renewed, *edit.reach.affected)}
 
     def _add_blocks_like(self, old: int) -> None:
         """Compile the block that stands where that one of the base did."""
@@ -135,6 +161,14 @@ class Work:
             self.written.update([number] if defines or number not in above else [])
         # A library's templates may have variables to start, which only their bodies lead to.
         self.stale.restarts |= edit.driver.instruments or not edit.census["instances"]
+
+    def _add_devirtualized(self) -> None:
+        edit, homes = self._edit, self._edit.census["homes"]
+        places = edit.now(place for node in self.stale.nodes for place in homes[node])
+        if edit.reach.follow_virtuals(places):
+            self.written |= edit.reach.written
+            self.stale.restarts |= edit.reach.restarts
+            self._add_edited()
 
     def _add_internal_state(self) -> None:
         """An optimizer must see every use of it, so its users are all compiled, or none is."""
@@ -161,6 +195,18 @@ class Work:
                 words = re.findall(r"\w+", new.written(file).code(block.line, block.last_line))
                 self.written.update([] if counting.isdisjoint(words) else [number])
 
+    def _last_needed_run(self) -> int:
+        """If no code is to come of it, the compile need not go past the text that it proves."""
+        edit, stale = self._edit, self.stale
+        runs, blocks = edit.new.runs, edit.new.blocks
+        if stale.nodes or stale.restarts or stale.restored or edit.emits_new_code:
+            return len(runs) - 1
+        last = max(
+            (n for n, r in enumerate(runs) if not self.written.isdisjoint(r.blocks)), default=0
+        )
+        ends = (n for n in range(last, len(runs)) if runs[n].blocks)
+        return next((n for n in ends if not blocks[runs[n].blocks[-1]].scopes[1]), len(runs) - 1)
+
     def _is_below(self, header: Precompiled) -> bool:
         """Whether all that is compiled comes after the header, and all before is as it was."""
         edit, cut = self._edit, header["cut"]
@@ -179,16 +225,13 @@ class Work:
     def _slice_below(self, header: Precompiled, definitions: set[Place]) -> Slice | None:
         """None if the text needs more than the lightweight header has, and that is to be used."""
         new, is_real = self._edit.new, self._demands.all_bodies
-        below = [number for run in new.runs[header["cut"] :] for number in run.blocks]
+        runs = new.runs[header["cut"] : self._end]
+        below = [number for run in runs for number in run.blocks]
         inside = set(below)
-        if all(run.is_editable for run in new.runs[header["cut"] :]):
+        if len(below) < _QUICK_TO_INDEX or all(run.is_editable for run in runs):
             index = index_names(new.blocks, below)
         else:
-            listed = (
-                (name, [n for n in found if n in inside])
-                for name, found in self._edit.name_index().items()
-            )
-            index = {name: found for name, found in listed if found}
+            index = self._index_of(inside)
         above = {place for place in self.stale.restored if place[0] not in inside}
         if not (is_real or above <= header["with_body"]):
             return None

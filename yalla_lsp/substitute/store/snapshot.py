@@ -42,7 +42,8 @@ if TYPE_CHECKING:
         free_hooks: set[str]  # or beside one
         borrowed: set[str]  # that the project declares, and a library's header then uses
         library_scopes: set[str]
-        nonstandard_classes: set[str]
+        library_types: set[str]  # classes, enums and their aliases, but for the standard's
+        computing: set[str]  # alias templates
 
     class CensusRecord(TypedDict):
         """By node, unless said otherwise."""
@@ -88,6 +89,7 @@ if TYPE_CHECKING:
         startup: set[Place]  # what start-up code comes from
         flattens: bool
         has_closed_hierarchy: bool
+        size: int  # of all the preprocessed code
 
     class Stored(TypedDict):
         path: str
@@ -113,6 +115,7 @@ if TYPE_CHECKING:
         effort: int
         has_tried_real_header: bool
         plain_seconds: float
+        preprocessing_seconds: float
         fast_seconds: float
 
 
@@ -121,7 +124,7 @@ LAUNCHED = "launched"  # in an entry; touched after each compile through the lau
 
 SCRATCH = "scratch-"
 
-_FORMAT = f"yalla {__version__} 2 {sys.implementation.cache_tag} ".encode()
+_FORMAT = f"yalla {__version__} 3 {sys.implementation.cache_tag} ".encode()
 
 
 def entry_directory(command: CompileCommand) -> str:
