@@ -6,7 +6,7 @@ export PATH := $(BIN):$(PATH)
 EXTENSION := editors/vscode
 NPM := npm --prefix $(EXTENSION)
 
-.PHONY: demo test test-quick lint lint-extension vsix benchmark benchmark-server
+.PHONY: demo test test-quick lint lint-extension vsix benchmark benchmark-edits benchmark-server
 
 demo: $(VENV)/installed $(VENV)/eigen
 	examples/eigen/demo.sh $(VENV)/eigen/cmeel.prefix/include/eigen3
@@ -34,6 +34,9 @@ vsix: $(EXTENSION)/node_modules | $(BIN)/pip
 
 benchmark: $(VENV)/installed
 	$(BIN)/python -m benchmarks
+
+benchmark-edits: $(VENV)/installed
+	$(BIN)/python -m benchmarks.replay benchmarks/edits.toml --chart docs/images/recompile.png
 
 benchmark-server: $(VENV)/installed
 	$(BIN)/python -m benchmarks.server

@@ -14,7 +14,7 @@ from benchmarks.substitution import HERE, Bench, Program
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--only", default="", metavar="PATTERN", help="only these programs")
 parser.add_argument("--compilers", nargs="+", default=["g++", "clang++-19"])
-parser.add_argument("--levels", nargs="+", default=["3", "0"], help="of optimization")
+parser.add_argument("--levels", nargs="+", default=["3"], help="of optimization")
 options = parser.parse_args()
 
 listed = tomllib.loads((HERE / "programs.toml").read_text())["program"]

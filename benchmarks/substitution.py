@@ -103,8 +103,8 @@ class Bench(Shell):
 
         substitute = ["yalla", "substitute", self.source.name, "--header", program.header]
         result.first_time = self.time([*substitute, "--", *self.compiler])
-        (header,) = self.folder.glob(".yalla/*/*/lightweight.hpp")
-        result.light_lines = _code_lines(read_text(header))
+        headers = self.folder.glob(".yalla/*/*/lightweight.hpp")
+        result.light_lines = max(_code_lines(read_text(header)) for header in headers)
         result.substituted = self.best(["yalla-cc", *self.compile], self.edit, times=5)
         if runs:
             result.substituted_link, result.substituted_run, printed = self.link_and_run()

@@ -1,4 +1,4 @@
-"""Write the figures into docs/performance.md, between its two markers, and draw the chart."""
+"""Write the figures into docs/performance.md, between its two markers."""
 
 from __future__ import annotations
 
@@ -21,7 +21,6 @@ def write(results: list[Result], others: list[tuple[str, float]]) -> None:
     )
     page = DOCS / "performance.md"
     page.write_text(_GENERATED.sub(lambda _: text, page.read_text()))
-    _draw([r for r in results if (r.compiler, r.level) == ("g++", "-O3")])
 
 
 def tables(results: list[Result]) -> str:
@@ -108,29 +107,3 @@ def _table(title: str, columns: str, rows: Iterable[list[str]]) -> str:
 
 def _ms(seconds: float) -> str:
     return f"{seconds * 1000:,.0f}"
-
-
-def _draw(results: list[Result]) -> None:
-    from matplotlib.figure import Figure
-
-    figure = Figure(figsize=(8, 6), layout="constrained")
-    axes = figure.subplots()
-    series = {"plain": "#9aa5b1", "precompiled": "#5b8db8", "substituted": "#d9730d"}
-    labels = ["plain", "tuned precompiled header", "yalla-cc"]
-    for offset, ((attribute, colour), label) in enumerate(zip(series.items(), labels, strict=True)):
-        times = [getattr(r, attribute) * 1000 for r in results]
-        bars = axes.barh(
-            [n + (offset - 1) * 0.28 for n in range(len(results))],
-            times,
-            0.28,
-            color=colour,
-            label=label,
-        )
-        axes.bar_label(bars, fmt="{:,.0f}", padding=2, fontsize=7)
-    axes.set_yticks(range(len(results)), [r.program.name for r in results])
-    axes.invert_yaxis()
-    axes.set_xlabel("recompile after a one-line edit, ms (g++ -O3 -g)")
-    axes.spines[["top", "right"]].set_visible(False)
-    axes.legend(frameon=False, loc="lower right")
-    (DOCS / "images").mkdir(exist_ok=True)
-    figure.savefig(DOCS / "images/recompile.png", dpi=110, metadata={"Software": None})

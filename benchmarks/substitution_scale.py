@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import fcntl
 import json
 import tempfile
 from collections.abc import Iterator
@@ -17,10 +18,22 @@ int step_{0}(std::vector<int>& values) {{
 }}
 
 """
+TEST = """\
+TEST(Counts, Case{0}) {{
+  std::map<std::string, int> counts;
+  counts["first"] = {0};
+  EXPECT_EQ(counts.size(), 1u);
+  EXPECT_EQ(counts["first"], {0}) << "after one insertion";
+  counts.erase("first");
+  ASSERT_TRUE(counts.empty());
+  EXPECT_NE(std::to_string({0}), "none");
+}}
+
+"""
 
 
 def measure() -> Iterator[tuple[str, float]]:
-    for scenario in (_start_up, _long_file, _many_files):
+    for scenario in (_start_up, _long_file, _long_test_file, _many_files):
         with tempfile.TemporaryDirectory() as folder:
             (Path(folder) / ".yalla.toml").touch()
             yield from scenario(Shell(Path(folder)))
@@ -29,7 +42,7 @@ def measure() -> Iterator[tuple[str, float]]:
 def _start_up(shell: Shell) -> Iterator[tuple[str, float]]:
     (source := shell.folder / "a.cpp").write_text("#include <cstddef>\nint main() { return 1; }\n")
     compile_it = [*COMPILER, "-c", "a.cpp"]
-    yield "Starting Python, and importing `re`", shell.best(["python", "-c", "import re"], times=30)
+    yield "Starting Python", shell.best(["python", "-c", "pass"], times=30)
     yield "`yalla --help`", shell.best(["yalla", "--help"], times=30)
     plain = shell.best(compile_it, times=30)
     unmarked = shell.best(["yalla-cc", *compile_it], times=30)
@@ -51,6 +64,24 @@ def _long_file(shell: Shell) -> Iterator[tuple[str, float]]:
     yield "20,000 lines: an edit within a line", shell.best(["yalla-cc", *compile_it])
     source.write_text(source.read_text().replace("push_back(2001);", "push_back(1);\n"))
     yield "20,000 lines: a new line in the middle", shell.best(["yalla-cc", *compile_it])
+
+
+def _long_test_file(shell: Shell) -> Iterator[tuple[str, float]]:
+    source, name = shell.folder / "a.cpp", "GoogleTest, 2,000 lines"
+    includes = "#include <gtest/gtest.h>\n#include <map>\n#include <string>\n\n"
+    source.write_text(original := includes + "".join(map(TEST.format, range(200))))
+    compile_it = [*COMPILER, "-c", "a.cpp"]
+    yield f"{name}: plain compile", shell.time(compile_it)
+    shell.time(["yalla", "substitute", "a.cpp", "--header", "gtest/gtest.h", "--", *COMPILER])
+    with open(shell.folder / ".yalla/worker.lock", "wb") as lock:  # so that each run does the same
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        source.write_text(original.replace("{\n", "{\n  EXPECT_TRUE(true);\n", 1))
+        yield f"{name}: a new line in the first test", shell.best(["yalla-cc", *compile_it])
+        middle = TEST.format(100)
+        source.write_text(original.replace(middle, TEST.format(1000) + middle))
+        yield f"{name}: a new test in the middle", shell.best(["yalla-cc", *compile_it])
+        for request in shell.folder.glob(".yalla/*/request"):
+            request.unlink()
 
 
 def _many_files(shell: Shell) -> Iterator[tuple[str, float]]:

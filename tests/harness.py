@@ -5,8 +5,10 @@ import json
 import os
 import re
 import shutil
+import socket
 import subprocess
 import sys
+import time
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -27,6 +29,16 @@ def require(name):
     if not (shutil.which(name) or os.path.exists(name)):
         (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{name} is not installed")
     return name
+
+
+def connect(port):
+    deadline = time.monotonic() + 30
+    while True:
+        try:
+            return socket.create_connection(("127.0.0.1", port), timeout=30)
+        except ConnectionRefusedError:
+            assert time.monotonic() < deadline
+            time.sleep(0.05)
 
 
 @dataclass(frozen=True)

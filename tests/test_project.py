@@ -1,10 +1,14 @@
 """Whole projects, and builds as they really are."""
 
 import json
+import os
+import re
+import socket
+import subprocess
 
 import pytest
 
-from tests.harness import FIXTURES, NO_FUNCTION, require
+from tests.harness import FIXTURES, NO_FUNCTION, PATCH, PLAIN, connect, require
 from tests.substitute.test_launcher import substitute
 
 
@@ -82,6 +86,8 @@ SPED_UP = [
     "-std=c++14 -fno-rtti -fno-exceptions",
     "-std=c++20 -fPIC -fvisibility=hidden -fvisibility-inlines-hidden",
     "-std=c++2b -Os -fstack-protector-all -D_FORTIFY_SOURCE=2 -gdwarf-4",
+    "-O0 -g3",
+    "-gsplit-dwarf",
     "-include forced.hpp @flags.rsp -fsanitize=thread",
 ]
 
@@ -106,7 +112,7 @@ def test_flags_that_only_gcc_knows(gcc_project):
     assert gcc_project.route.startswith("substituted")
 
 
-@pytest.mark.parametrize("flag", ["-flto", "--coverage", "-gsplit-dwarf"])
+@pytest.mark.parametrize("flag", ["-flto", "--coverage"])
 def test_flags_that_pass_through(gcc_project, flag):
     substitute(gcc_project).flags.append(flag)
     gcc_project.write_database()
@@ -126,6 +132,58 @@ def test_with_ccache(gcc_project, order):
     assert gcc_project.run("./program").stdout == "v9 v9 "
 
 
+def test_with_sccache(gcc_project):
+    """It passes a compile that is not substituted to its server, which is private to this test."""
+    project = substitute(gcc_project)
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    project.environment = {
+        "SCCACHE_DIR": str(project.root / "cache"),
+        "SCCACHE_SERVER_PORT": str(port),
+    }
+    subprocess.run(
+        [require("sccache"), "--start-server"],
+        env=os.environ | project.environment,
+        check=True,
+        stdout=subprocess.DEVNULL,
+    )
+    try:
+        build_behind(project, "sccache")
+        assert re.search(r"Compile requests +1\n", project.run("sccache", "--show-stats").stdout)
+    finally:
+        project.run("sccache", "--stop-server")
+
+
+def test_with_distcc(gcc_project):
+    project = substitute(gcc_project)
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    project.environment = {"DISTCC_HOSTS": f"127.0.0.1:{port}", "DISTCC_FALLBACK": "0"}
+    project.environment["DISTCC_DIR"] = str(project.root)
+    options = (
+        f"--no-detach --daemon --listen 127.0.0.1 --allow 127.0.0.1 --port {port} --log-stderr"
+    )
+    with subprocess.Popen([require("distccd"), *options.split()], stderr=subprocess.PIPE) as server:
+        try:
+            connect(port).close()
+            build_behind(project, "distcc")
+        finally:
+            server.terminate()
+        assert server.stderr.read().count(b"COMPILE_OK") == 1
+
+
+def build_behind(project, launcher):
+    """A substituted edit, and then one that goes on to the other launcher."""
+    project.hold_lock()
+    edits = [("show(LEVEL)", "show(9)", "main.cpp"), ('"v%d "', '"w%d "', "second/lib.hpp")]
+    for edit, route, output in zip(edits, (PATCH, PLAIN), ("v9 v9 ", "w9 w9 "), strict=True):
+        project.edit(*edit)
+        done = project.run("yalla-cc", launcher, *project.compile_command(), YALLA_VERBOSE="1")
+        assert route in done.stderr
+        project.link()
+        assert project.run("./program").stdout == output
+
+
 DEBUGGED = """\
 #include <string>
 #include <lib.hpp>
@@ -141,8 +199,9 @@ int main() {
 """
 
 
-def test_debugger(project):
-    project.flags = ["-O0", "-g", *["-fstandalone-debug"] * ("clang" in project.compiler)]
+@pytest.mark.parametrize("option", ["-g", "-g3", "-gsplit-dwarf"])
+def test_debugger(project, option):
+    project.flags = ["-O0", "-g", option, *["-fstandalone-debug"] * ("clang" in project.compiler)]
     substitute(project, DEBUGGED).edit(
         '  std::string name = "before";', '\nstd::string name = "after";'
     )

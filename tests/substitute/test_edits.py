@@ -71,8 +71,9 @@ CATALOGUE = {
 @pytest.fixture(scope="module", params=["g++ -O2", "clang++-19 -O0"])
 def substituted(request, tmp_path_factory):
     compiler, level = request.param.split()
-    flags = ["-std=c++17", level, "-g", "-Wall", "-isystem", "lib"]
-    with Project(tmp_path_factory.mktemp("shapes"), require(compiler), flags) as project:
+    root = tmp_path_factory.mktemp("shapes")
+    flags = ["-std=c++17", level, "-g", "-Wall", "-isystem", str(root / "lib")]
+    with Project(root, require(compiler), flags) as project:
         project.copy(FIXTURES / "shapes")
         project.run(compiler, "-c", "other.cpp")
         assert "substituted: " in project.substitute("shapes.hpp")

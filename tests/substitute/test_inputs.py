@@ -165,7 +165,7 @@ def opt_in(project, text):
     project.settle()
 
 
-@pytest.mark.parametrize("flag", ["-save-temps", "-fstack-usage", "-gsplit-dwarf", "--coverage"])
+@pytest.mark.parametrize("flag", ["-save-temps", "-fstack-usage", "--coverage"])
 def test_flag_with_a_second_output(project, flag):
     def outputs(build):
         for path in set(project.root.glob("main.*")) - {project.root / "main.cpp"}:

@@ -23,7 +23,8 @@ USES = {
 
 
 def inlined(project, main):
-    project.write("lib.hpp", LIBRARY)
+    project.flags += ["-isystem", "lib"]
+    project.write("lib/lib.hpp", LIBRARY)
     project.write("main.cpp", f'#include "lib.hpp"\n{main}\n')
     project.substitute("lib.hpp")
     headers = "".join(path.read_text() for path in project.root.glob(".yalla/*/*/lightweight.hpp"))

@@ -3,24 +3,13 @@
 import gzip
 import socket
 import subprocess
-import time
 from pathlib import Path
 
 import pytest
 
-from tests.harness import FIXTURES, PATCH, REPOSITORY, require
+from tests.harness import FIXTURES, PATCH, REPOSITORY, connect, require
 
 CHAT = "/usr/share/doc/libboost1.81-doc/examples/libs/asio/example/cpp11/chat"
-
-
-def connect(port):
-    deadline = time.monotonic() + 30
-    while True:
-        try:
-            return socket.create_connection(("127.0.0.1", port), timeout=30)
-        except ConnectionRefusedError:
-            assert time.monotonic() < deadline
-            time.sleep(0.05)
 
 
 def test_chat_server_relays_a_message(project):

@@ -76,6 +76,10 @@ def _deliver(command: CompileCommand, outcome: Outcome) -> int:
         from yalla_lsp.substitute.compiler.depfile import write_depfile
 
         write_depfile(command, outcome.dependencies)
+    if command.has("-gsplit-dwarf") and not outcome.status:  # the object has it all
+        from yalla_lsp.objects.elf import empty_object
+
+        files.replace_file(f"{os.path.splitext(command.output)[0]}.dwo", empty_object())
     with open(2, "wb", closefd=False) as messages:
         messages.write(outcome.messages.encode("latin-1"))
     return outcome.status

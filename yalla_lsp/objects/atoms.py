@@ -17,6 +17,7 @@ _DEBUG_NAMES = frozenset(
     f".debug_{name}"
     for name in (
         "info abbrev aranges ranges rnglists line line_str loc loclists str str_offsets addr frame"
+        " macro macinfo"
     ).split()
 )
 _REMARK_NAMES = (".comment", ".note.GNU-", ".note.gnu.property", ".GCC.command.line", ".sframe")

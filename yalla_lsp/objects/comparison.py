@@ -10,7 +10,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 
 from yalla_lsp.graphs import reachable
-from yalla_lsp.objects import atoms, contents, elf, names
+from yalla_lsp.objects import atoms, contents, elf, names, unmerged
 from yalla_lsp.objects.atoms import Atoms
 from yalla_lsp.objects.demangling import demangle
 from yalla_lsp.objects.dwarf.lines import LineTable
@@ -69,6 +69,7 @@ def content_differences(ours: Atoms, whole: Atoms, is_optimized: bool) -> Iterat
     mine, theirs = _by_name(ours), _by_name(whole)
     my_lines, their_lines = (_lines(graph.file) for graph in (ours, whole))
     differing = []
+    is_unmerged = any(map(unmerged.string_users, (ours, whole)))
     for name in sorted(mine.keys() & theirs.keys()):
         atom, twin = mine[name], theirs[name]
         is_code = ours.roles[atom] == atoms.CODE
@@ -76,11 +77,11 @@ def content_differences(ours: Atoms, whole: Atoms, is_optimized: bool) -> Iterat
             is_code or whole.named(twin)[0].binding == elf.STB_LOCAL or whole.is_writable(twin)
         ):
             continue
-        own, other = contents.references(ours, atom), contents.references(whole, twin)
-        if ours.file.contents(atom) != whole.file.contents(twin) or _targets(own) != _targets(
-            other
-        ):
-            if not (is_code and _is_explained(ours, atom, whole, twin)):
+        own, other = _references(ours, atom, is_unmerged), _references(whole, twin, is_unmerged)
+        is_same = ours.file.contents(atom) == whole.file.contents(twin)
+        if not is_same or _targets(own) != _targets(other):
+            unwinds_otherwise = _handlers(ours, atom) != _handlers(whole, twin)
+            if not (is_code and _is_explained(own, other, unwinds_otherwise)):
                 differing.append((name, "differs"))
         elif my_lines and their_lines and my_lines.get(atom) != their_lines.get(twin):
             differing.append((name, "has other lines"))
@@ -88,7 +89,8 @@ def content_differences(ours: Atoms, whole: Atoms, is_optimized: bool) -> Iterat
     yield from (f"{spelled[name]} {problem}" for name, problem in differing[:3])
     if not is_optimized:
         for graph, side, other_side in ((ours, "left over", whole), (whole, "missing", ours)):
-            extra = _literals(graph) - _literals(other_side)
+            unmerged_text = other_side.file.contents(other_side.file.find(".rodata"))
+            extra = {s for s in _literals(graph) - _literals(other_side) if s not in unmerged_text}
             yield from [f"the literal {min(extra)!r} is {side}"] if extra else []
         started = [
             {s.name for a in g.started(g.startup()) for s in g.named(a) if names.is_stable(s)}
@@ -101,9 +103,25 @@ def content_differences(ours: Atoms, whole: Atoms, is_optimized: bool) -> Iterat
         )
 
 
-def _is_explained(ours: Atoms, atom: int, whole: Atoms, twin: int) -> bool:
+def _references(graph: Atoms, atom: int, is_unmerged: bool) -> list[contents.Reference]:
+    """If one object does not merge its literals, they cannot be told apart."""
+    return [
+        (offset, kind, "pool" if is_unmerged and isinstance(target, bytes) else target, addend)
+        for offset, kind, target, addend in contents.references(graph, atom)
+    ]
+
+
+def _handlers(graph: Atoms, atom: int) -> list[bytes]:
+    """The tables that say where a function may throw."""
+    sections = graph.file.sections
+    tables = (n for n in graph.targets(atom) if sections[n].name.startswith(".gcc_except"))
+    return [graph.file.contents(table) for table in tables]
+
+
+def _is_explained(
+    own: list[contents.Reference], other: list[contents.Reference], unwinds_otherwise: bool
+) -> bool:
     """Whether two versions of a function differ as they would if one could not see its callees."""
-    own, other = contents.references(ours, atom), contents.references(whole, twin)
     targets, wanted = (set(map(repr, _targets(side))) for side in (own, other))
     if not wanted <= targets | {repr(t) for t in _targets(other) if str(t).startswith(_UNWINDING)}:
         return False
@@ -112,13 +130,7 @@ def _is_explained(ours: Atoms, atom: int, whole: Atoms, twin: int) -> bool:
         str(target).startswith(_UNWINDING) or _may_be_cleanup(str(target)) for target in extra
     )
     loads_otherwise = [kind for _, kind, _, _ in own] != [kind for _, kind, _, _ in other]
-    has_handlers = any(
-        ours.file.sections[t].name.startswith(".gcc_except") for t in ours.targets(atom)
-    )
-    return is_cleanup and (
-        loads_otherwise
-        or (has_handlers and ours.file.sections[atom].size != whole.file.sections[twin].size)
-    )
+    return is_cleanup and (loads_otherwise or unwinds_otherwise)
 
 
 def _may_be_cleanup(name: str) -> bool:

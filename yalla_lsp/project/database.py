@@ -93,6 +93,12 @@ def _words(line: str) -> Iterator[str]:
             yield part
 
 
+def _split(line: str) -> list[str]:
+    """Most lines have no quoting, and `shlex` takes a hundred times as long to see that."""
+    is_plain = not any(character in line for character in "\"'\\")
+    return re.findall(r"[^ \t\r\n]+", line) if is_plain else shlex.split(line)
+
+
 def _command(arguments: Sequence[str], directory: str) -> CompileCommand:
     """In `--std c++14`, the second word is not a file to compile."""
     words = iter(arguments)
@@ -134,7 +140,7 @@ class _Entry:
 
     def command(self) -> CompileCommand:
         try:
-            arguments = shlex.split(self.line) if isinstance(self.line, str) else list(self.line)
+            arguments = _split(self.line) if isinstance(self.line, str) else list(self.line)
             if "\0" in "".join([self.directory, *arguments]):
                 raise ValueError("it has a null character")
         except (ValueError, TypeError) as error:

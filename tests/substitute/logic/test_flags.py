@@ -14,7 +14,7 @@ SAFE = [
     "-isystem vendor",
 ]
 UNSAFE = [
-    *"-flto=thin --coverage -fprofile-use -gsplit-dwarf -save-temps -fplugin=a.so -g3".split(),
+    *"-flto=thin --coverage -fprofile-use -save-temps -fplugin=a.so -g4".split(),
     *"-fsanitize=address,memory -Wunused-macros -Werror=padded -Weverything -Wa,-al".split(),
     *"-finput-charset=latin1 -mrecord-mcount -fnot-invented-yet -pg".split(),
 ]

@@ -14,7 +14,7 @@ CLOCK = "yalla_clock"
 WHOLE_FILE = "yalla_whole_file"
 """And, for part of a file, for the macros that depend on how it was reached."""
 
-_NEVER = (*MODULE_SCANNING, "-fmodules", "-fpch-", "-x", "-Winvalid-pch")
+_NEVER = (*MODULE_SCANNING, "-fmodules", "-fpch-", "-x", "-Winvalid-pch", "-gsplit-dwarf")
 _FORCED_INCLUDES = ("-include",)
 _NO_HEADER_CLASSES = "-femit-struct-debug-baseonly"
 _PREFIX_MAPS = ("-ffile-prefix-map=", "-fdebug-prefix-map=")
@@ -62,6 +62,15 @@ class Driver:
     def describes_every_class(self) -> bool:
         """In debug information, that a function can reach. It is most of a small compile's time."""
         return not self.is_clang and self.has_debug_information
+
+    @property
+    def splits_debug_information(self) -> bool:
+        """Into a second file. Substitution leaves it in the object, and that file empty."""
+        return self.command.has("-gsplit-dwarf")
+
+    @property
+    def records_macros(self) -> bool:
+        return not self.is_clang and self.command.has("-g3", "-ggdb3")
 
     @property
     def records_checksums(self) -> bool:

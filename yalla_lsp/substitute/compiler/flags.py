@@ -22,7 +22,7 @@ _SAFE = frozenset(
     "-static-libgcc -static-libstdc++ -Qunused-arguments -no-canonical-prefixes -fmodules "
     "-g -g0 -g1 -g2 -ggdb -ggdb1 -ggdb2 -gdwarf -gdwarf-4 -gdwarf-5 -gline-tables-only "
     "-gcolumn-info -gno-column-info -grecord-gcc-switches -gno-record-gcc-switches -gstrict-dwarf "
-    "-include-pch -Wa,--noexecstack -Wa,--gsframe -Wa,-mbig-obj".split()
+    "-g3 -ggdb3 -gsplit-dwarf -include-pch -Wa,--noexecstack -Wa,--gsframe -Wa,-mbig-obj".split()
 )
 _SAFE_PREFIXES = (
     *"-O -std= --std= -stdlib= --sysroot= --target= --param= --gcc-toolchain= -specs=".split(),
@@ -69,7 +69,7 @@ _WHOLE_FILE_WARNINGS = (
 _REASONS = {
     ("-flto", "-emit-llvm"): "leaves code generation to the linker",
     ("--coverage", "-fprofile", "-ftest-coverage", "-fcoverage"): "ties the object to profile data",
-    ("-gsplit-dwarf", "-save-temps", "--save-temps"): "writes a second output file",
+    ("-save-temps", "--save-temps"): "writes a second output file",
     ("-E", "-S", "-M", "-fsyntax-only"): "asks for something other than an object",
 }
 _OUTPUT_VARIABLES = ("DEPENDENCIES_OUTPUT", "SUNPRO_DEPENDENCIES", "GCC_COMPARE_DEBUG")

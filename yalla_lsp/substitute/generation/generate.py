@@ -213,7 +213,7 @@ class _Generation:
         snapshot["digest"] = stored.digest(snapshot["texts"])
         if self._plain:
             snapshot["plain_seconds"] = self._plain.seconds
-        if self._plain and is_repeatable:
+        if self._plain and is_repeatable and not driver.splits_debug_information:
             made = stored.describe(str(self._plain_path), self._plain.messages, snapshot["texts"])
             snapshot["stored"][snapshot["digest"]] = made
         return snapshot, inputs

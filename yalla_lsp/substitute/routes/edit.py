@@ -222,6 +222,9 @@ class Edit:
         from yalla_lsp.substitute.compiler.depfile import read_dependencies
         from yalla_lsp.substitute.reading import pieces, whole
 
+        if self.driver.records_macros:
+            job.cancel()
+            raise Miss("with -g3, the debug information would keep the old macros")
         self.changes_directives = True
         vocabulary = self._vocabulary()
         if job.wait().status or job.messages:

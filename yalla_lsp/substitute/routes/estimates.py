@@ -6,7 +6,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from yalla_lsp.substitute.store.snapshot import Snapshot
 
-_TOO_QUICK_TO_MATTER = 0.5  # seconds
+_WITHIN_THE_ERROR = 0.15  # seconds
 
 # As fitted to the replayed edits.
 _PARSING_OVER_PREPROCESSING = 8
@@ -24,4 +24,4 @@ def is_quicker(
     attempt = parsing * min(text_share, 1) * (_WITH_BODIES if has_bodies else 1)
     attempt += (plain - parsing) * stale_share * _OVERHEAD_OF_STALE_CODE
     otherwise = plain - (_SPARED_BY_PRECOMPILING * parsing if has_real else 0)
-    return plain < _TOO_QUICK_TO_MATTER or attempt < otherwise
+    return attempt < otherwise + _WITHIN_THE_ERROR

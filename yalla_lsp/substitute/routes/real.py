@@ -49,7 +49,7 @@ def _may_leave_field_unused(snapshot: Snapshot, old: str, new: str) -> bool:
         *snapshot["stamps"]["texts"].values(),
         *(t for t in snapshot["texts"].values() if t is not old),
     ]
-    fields = {name for text in headers for name in re.findall(r"(\w+)\s*[;=,{\[]", text)}
+    fields = {name for text in headers for name in re.findall(r"([A-Za-z_]\w*)\s*[;=,{\[]", text)}
     return "unused-private-field" in snapshot["messages"] or not fields.isdisjoint(before - after)
 
 
