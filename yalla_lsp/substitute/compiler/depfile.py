@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 
 from yalla_lsp.project.command import CompileCommand
+from yalla_lsp.project.files import project_root
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -21,11 +22,18 @@ def prerequisites(depfile: str) -> list[str]:
     return [re.sub(r"\\([ #])", r"\1", word).replace("$$", "$") for word in words[1:]]
 
 
-def read_dependencies(depfile: str, system_files: set[str]) -> Dependencies:
-    """The depfile is removed."""
-    paths, system = prerequisites(depfile), set(map(os.path.normpath, system_files))
+def read_dependencies(command: CompileCommand, depfile: str, read: dict[str, bool]) -> Dependencies:
+    """`read` says of each file that was entered whether it is a system's. The depfile is removed.
+
+    Clang also lists those that were only tested for, which are told by their place.
+    """
+    paths, known = prerequisites(depfile), {os.path.normpath(p): s for p, s in read.items()}
     os.unlink(depfile)
-    return [(path, os.path.normpath(path) in system) for path in paths]
+    root = project_root(os.path.dirname(command.source_path)) + os.sep
+    return [
+        (path, known.get(os.path.normpath(path), os.path.isabs(path) and not path.startswith(root)))
+        for path in paths
+    ]
 
 
 def requested_path(command: CompileCommand) -> str | None:

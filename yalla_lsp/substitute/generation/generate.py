@@ -30,7 +30,7 @@ from yalla_lsp.substitute.reading import pieces
 from yalla_lsp.substitute.reading.reading import Reading
 from yalla_lsp.substitute.reading.stream import check_repeatable
 from yalla_lsp.substitute.reading.vocabulary import Vocabulary
-from yalla_lsp.substitute.reading.whole import WholeReader, system_files
+from yalla_lsp.substitute.reading.whole import WholeReader, files_read
 from yalla_lsp.substitute.routes import stored
 from yalla_lsp.substitute.routes.choice import start_patch
 from yalla_lsp.substitute.store import snapshot as snapshots
@@ -158,7 +158,7 @@ class _Generation:
         depfile = str(self._folder / "inputs.d")
         job = checked(driver.preprocess(depfile, verbose=True), command)
         cut = pieces.cut(job.output)
-        dependencies = read_dependencies(depfile, system_files(cut[1]))
+        dependencies = read_dependencies(command, depfile, files_read(cut[1]))
         inputs = Inputs(driver, [path for path, _ in dependencies], job.messages)
         main = cut[1][-1].inclusion.file
         texts = {main: inputs.texts[command.source_path]}

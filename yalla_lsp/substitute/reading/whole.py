@@ -257,6 +257,7 @@ def macros_added(old: Reading, new: Reading) -> set[str]:
     return set(re.findall(r"(?m)^[ \t]*#[ \t]*define[ \t]+([a-z]\w*|[A-Z]\w{0,9})\b", directives))
 
 
-def system_files(pieces: list[Piece]) -> set[str]:
+def files_read(pieces: list[Piece]) -> dict[str, bool]:
+    """With whether each is a system's."""
     inclusions = {piece.inclusion for piece in pieces}
-    return {path_of(inclusion.file) for inclusion in inclusions if inclusion.is_system}
+    return {path_of(i.file): i.is_system for i in sorted(inclusions, key=lambda i: -i.is_system)}

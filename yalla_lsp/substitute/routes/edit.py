@@ -232,7 +232,9 @@ class Edit:
                 os.unlink(depfile)
             raise Miss("the preprocessor has something to say about the edit")
         cut = pieces.cut(job.output)
-        self.dependencies = read_dependencies(depfile, whole.system_files(cut[1]))
+        self.dependencies = read_dependencies(
+            self.driver.command, depfile, whole.files_read(cut[1])
+        )
         reader = whole.WholeReader(self.driver, cut, self.old, self.old.texts | self.edited)
         max_bytes = _WORTH_OUTLINING * max(self._plain_seconds, 1)
         new = reader.read(vocabulary, self.patching["macros"]["counted"], max_bytes)
