@@ -1,7 +1,12 @@
 """The launcher in a build: changed inputs, recovery, depfiles and passing through."""
 
+import contextlib
+import os
 import re
+import resource
 import shutil
+import signal
+from pathlib import Path
 
 import pytest
 
@@ -161,6 +166,50 @@ def test_unhandled_construct_is_named(gcc_project, construct):
     gcc_project.edit("show(", "show(1 + ")
     assert gcc_project.launched() == gcc_project.plain()
     assert not gcc_project.route.startswith("substituted")
+
+
+def residents(folder):
+    """Those whose command line is that of a launcher in this test."""
+    found = []
+    for path in Path("/proc").glob("[0-9]*/cmdline"):
+        with contextlib.suppress(OSError):
+            found += [int(path.parent.name)] if str(folder).encode() in path.read_bytes() else []
+    return found
+
+
+@pytest.fixture
+def apart(gcc_project):
+    """With limits of its own, so that no other test's resident serves it."""
+    gcc_project.flags.append(f"-I{gcc_project.root}")
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (500 + os.getpid() % 500, hard))
+    yield substitute(gcc_project)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (soft, hard))
+    for process in residents(gcc_project.root):
+        os.kill(process, signal.SIGKILL)
+
+
+def test_resident_compiles_in_each_launchers_environment(apart):
+    apart.edit("show(LEVEL)", "show(5)")
+    apart.launch(YALLA_NO_RESIDENT="1")
+    assert not residents(apart.root)
+    for _ in range(20):  # it may not be listening yet
+        if "routes.patch" not in apart.launch(PYTHONPROFILEIMPORTTIME="1").stderr:
+            break
+    else:
+        pytest.fail("each launcher compiled for itself")
+    apart.edit("show(5)", "show(6)")
+    assert apart.check(PATCH).output == "v6 v6 "
+    apart.environment["CPATH"] = "elsewhere"
+    apart.check(f"{PLAIN}: the compiler or its environment changed")
+
+
+def test_launcher_does_without_a_resident_that_died(apart):
+    apart.edit("show(LEVEL)", "show(5)")
+    apart.launch()
+    (process,) = residents(apart.root)
+    os.kill(process, signal.SIGKILL)
+    assert apart.check(PATCH).output == "v5 v5 "
 
 
 def test_disabled(gcc_project):
