@@ -11,6 +11,8 @@ from yalla_lsp.objects.elf import Section, Symbol
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
+
     from yalla_lsp.objects.splice import BaseIndex
 
 
@@ -56,7 +58,6 @@ class Selection:
             for atom in fresh.started(fresh.starters())
             for symbol in fresh.named(atom)
         }
-        self._check_startup()
         self._check_single_state()
 
     def symbol(self, number: int) -> Symbol:
@@ -170,8 +171,11 @@ class Selection:
                 found.append(section)
         return found
 
-    def _check_startup(self) -> None:
-        """The start-up code that is kept must initialize what the other would, and no more."""
+    def check_startup(self, needs_none: Callable[[str], bool]) -> None:
+        """The start-up code that is kept must initialize what the other would, and no more.
+
+        Optimized, either may also refer to a variable that `needs_none`, through an inlined call.
+        """
         fresh, old = self.fresh, self.base["started"]
         new = {
             symbol.name: self.offset + atom
@@ -183,7 +187,7 @@ class Selection:
             is_in_use = self.replaced.get(atom, atom) in self.live
             if is_in_use and (name not in kept or self.live.issuperset((atom, kept[name]))):
                 is_redefined = self._restarts and atom in self._unusable
-                if not is_redefined:
+                if not (is_redefined or needs_none(name)):
                     raise StartupConflictError("the edit changes what is initialized at start-up")
 
     def _check_single_state(self) -> None:

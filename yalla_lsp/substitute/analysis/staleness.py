@@ -110,7 +110,8 @@ class Staleness:
                 pending += census["referrers"][node]
             elif self._is_optimized:
                 pending += self._informed_by(node)
-            if flags[node] & Node.EXPORTED:
+            is_table = flags[node] & Node.STRONG and census["names"][node].startswith("_ZT")
+            if flags[node] & Node.EXPORTED or is_table:
                 pending += self._emitters(node)
 
     def add_sharers_of_constants(self, old: Found, new_text: str) -> None:

@@ -158,13 +158,22 @@ class Slice:
         self._note(entity.words)
         if entity.traits & Trait.DROPPABLE:
             self._consider_body(number, entity)
-        elif entity.kind == Kind.CLASS:
+        elif entity.kind != Kind.CLASS:
+            self._keep_columns(number, entity)
+        else:
             is_whole = is_whole or bool(entity.traits & Trait.TEMPLATE)
             for member in entity.members:
                 if is_whole:
                     self._select(number, member, True)
                 else:
                     self._consider(number, member)
+
+    def _keep_columns(self, number: int, entity: Entity) -> None:
+        """Code that may record its column is compiled as it was written."""
+        is_prototype = entity.kind == Kind.FUNCTION and not entity.is_definition_of_function
+        if entity.traits & Trait.KNOWS_COLUMN and not is_prototype:
+            is_new = self._blocks[number].is_writable and number not in self.written
+            self.write([number] if is_new else [])
 
     def _consider_body(self, number: int, function: Entity) -> None:
         if not function.traits & Trait.DROPPABLE or function in self.with_body:
@@ -174,5 +183,6 @@ class Slice:
         if function.traits & Trait.NAMELESS or not self.live.isdisjoint(function.names):
             self.with_body.add(function)
             self._note(function.body_words)
+            self._keep_columns(number, function)
         else:
             self.waiting.setdefault(function.names[0], []).append((number, function))

@@ -38,9 +38,10 @@ class Trait:
     MEMBER = 2048
     DERIVED = 4096
     FRIEND = 8192
-    GENERIC = 65536  # is a template, or holds a generic lambda that others can call
     VARIABLE = 16384  # may define one that has static storage, whatever its kind
     INITIALIZED = 32768  # and that may take code to initialize or to destroy
+    GENERIC = 65536  # is a template, or holds a generic lambda that others can call
+    KNOWS_COLUMN = 131072  # which preprocessing does not keep
 
 
 class Entity:

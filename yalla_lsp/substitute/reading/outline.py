@@ -351,7 +351,7 @@ class Outliner:
         ):
             traits |= Trait.STARTUP
         if not self._vocabulary.locators.isdisjoint(everything):
-            traits |= Trait.LOCATED
+            traits |= Trait.LOCATED | Trait.KNOWS_COLUMN
         if "2093" in own and re.search(LINE_VALUE, own):
             traits |= Trait.LOCATED
             declared = own[: head - found.start]

@@ -20,6 +20,7 @@ def select(edit: Edit, demands: Demands, work: Work, fresh: Atoms) -> Selection:
     stale = {atom for node in work.stale.nodes for atom in edit.census["atoms"][node]}
     try:
         selection = Selection(edit.base, fresh, stale, work.stale.restarts, edit.is_optimized)
+        selection.check_startup(lambda name: _is_never_started(edit, work, name))
     except StartupConflictError as conflict:
         if work.stale.restarts:
             raise demands.of_bodies(str(conflict)) from None
@@ -52,6 +53,15 @@ def select(edit: Edit, demands: Demands, work: Work, fresh: Atoms) -> Selection:
         demands.blocks |= unused
         raise demands.of_whole_file("the edit leaves a function or a variable unused")
     return selection
+
+
+def _is_never_started(edit: Edit, work: Work, name: str) -> bool:
+    """Whether the census has the variable, which is as it was, and no start-up code for it."""
+    census = edit.census
+    if name not in census["names"]:
+        return False
+    node = census["names"].index(name)
+    return node not in work.stale.nodes and not census["flags"][node] & Node.STARTED
 
 
 def _check_internal_state(edit: Edit, demands: Demands, work: Work, selection: Selection) -> None:
