@@ -68,7 +68,9 @@ def _long_file(shell: Shell) -> Iterator[tuple[str, float]]:
 
 def _long_test_file(shell: Shell) -> Iterator[tuple[str, float]]:
     source, name = shell.folder / "a.cpp", "GoogleTest, 2,000 lines"
-    includes = "#include <gtest/gtest.h>\n#include <map>\n#include <string>\n\n"
+    includes = (
+        "#include <gtest/gtest.h> // yalla: substitute\n#include <map>\n#include <string>\n\n"
+    )
     source.write_text(original := includes + "".join(map(TEST.format, range(200))))
     compile_it = [*COMPILER, "-c", "a.cpp"]
     yield f"{name}: plain compile", shell.time(compile_it)

@@ -354,7 +354,8 @@ class Reach:
             return
         self.written.add(new.number)
         self.restarts |= bool(entity.traits & Trait.STARTUP)
-        self.outdated_variables.update(entity.names if entity.may_define_variable else ())
+        if entity.may_define_variable and not self._has_new_owner(new):
+            self.outdated_variables.update(entity.names)
         if (old := self._changes.earlier(new)) and not entity.members:
             self.affected.append(old)
 

@@ -53,7 +53,10 @@ class Staleness:
 
     def nodes_of(self, old: Found) -> list[int]:
         entity, lines = old.entity, self._census["by_block"].get(old.number, ())
-        return [node for line, node in lines if entity.first <= line <= entity.last]
+        nodes = [node for line, node in lines if entity.first <= line <= entity.last]
+        if entity.traits & Trait.DROPPABLE:  # a macro may define others on its line
+            return [node for node in nodes if old.place in self._census["homes"][node]]
+        return nodes
 
     def mentioning(self, identifiers: Iterable[str]) -> list[int]:
         found: list[int] = []

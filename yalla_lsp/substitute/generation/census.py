@@ -151,6 +151,8 @@ class Census:
             self.homes[node] = lookup.containing(line) if lookup else []
             for number in {number for number, _ in self.homes[node]}:
                 self.by_block.setdefault(number, []).append((line - blocks[number].line, node))
+            if len(self.homes[node]) > 1:  # as when one macro defines several
+                self.homes[node] = [p for p in self.homes[node] if self._may_hold(p, node)]
         for node, symbols in enumerate(self.symbols):
             if (
                 symbols
@@ -159,6 +161,15 @@ class Census:
             ):
                 candidates = variables.get(path[-1], [])
                 self.homes[node] = [p for p in candidates if self.entities[p].owner in ("", *path)]
+
+    def _may_hold(self, place: Place, node: int) -> bool:
+        """A function's name is in its symbol, and in that of anything local to it."""
+        entity, symbols = self.entities[place], [s.name for s in self.symbols[node]]
+        if not (entity.traits & Trait.DROPPABLE and symbols and symbols[0].startswith("_Z")):
+            return True
+        name = entity.names[0]
+        is_special = name == entity.owner or name.startswith(("~", "operator", "_"))
+        return is_special or any(names.mention(name) in symbol for symbol in symbols)
 
     def _exported_mentions(self) -> tuple[set[str], set[str]]:
         """Of explicitly instantiated templates, and of classes with a key function here."""
@@ -174,9 +185,7 @@ class Census:
             elif entity.traits & Trait.QUALIFIED and entity.kind == Kind.FUNCTION:
                 is_plain = not entity.traits & Trait.TEMPLATE
                 head = self._reading.blocks[number].code[start : entity.head]
-                keyed.update(
-                    [names.mention(entity.owner)] if is_plain and "inline" not in head else []
-                )
+                keyed.update([entity.owner] if is_plain and "inline" not in head else [])
         return instantiated, keyed
 
     def _flags(self) -> list[int]:
@@ -199,7 +208,7 @@ class Census:
             is_shared = node in graph.group_of and not is_internal
             is_exported = is_shared and (
                 any(mention in name for mention in instantiated)
-                or (name.startswith("_ZT") and any(mention in name for mention in keyed))
+                or (name.startswith("_ZT") and _is_table_of(keyed, name))
                 or any(
                     not _KEPT_IF_UNUSED.isdisjoint(self.entities[p].words) for p in self.homes[node]
                 )
@@ -251,6 +260,13 @@ class Census:
             if not flags[node := pending.pop()] & Node.MAY_THROW:
                 flags[node] |= Node.MAY_THROW
                 pending += callers.get(node, ())
+
+
+def _is_table_of(classes: set[str], symbol: str) -> bool:
+    """One of a template's class is so only for a specialization, and not for an argument."""
+    if (path := names.path(f"_Z{symbol[4:]}")) is not None:
+        return not classes.isdisjoint(path)
+    return any(f"{names.mention(name)}I" in symbol for name in classes)
 
 
 def _may_throw(name: str, quiet: set[str]) -> bool:

@@ -91,7 +91,8 @@ class Plan:
         if not flags & Node.INTERNAL:
             return False
         census = self._census
-        functions = [census.entities[place] for place in census.homes[node]]
+        places = [p for p in census.homes[node] if census.entities[p].traits & Trait.DROPPABLE]
+        functions = [census.entities[place] for place in places]
         is_special = any(
             e.traits & Trait.TEMPLATE or e.owner in e.names or e.specifiers > e.start
             for e in functions
@@ -99,7 +100,7 @@ class Plan:
         path = names.path(census.symbols[node][0].name)
         if not self._can_stub or node not in self._own or is_special or path is None:
             return True
-        self._stubbed.update(census.homes[node])
+        self._stubbed.update(places)
         return False
 
     def _keep_inlined(self, nodes: dict[str, assembly.Node]) -> None:

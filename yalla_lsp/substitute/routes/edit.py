@@ -148,6 +148,13 @@ class Edit:
         return any(_takes_effect(found) for found in added if not _is_inline_member(found))
 
     @property
+    def registers_new_class(self) -> bool:
+        """As a new test does. A library's templates are then all but sure to be needed for it."""
+        added = [found for found in self.changes.added if found.block.is_writable]
+        classes = {name for f in added if f.entity.defines_type for name in f.entity.names}
+        return any(f.may_run_at_startup and not classes.isdisjoint(f.entity.words) for f in added)
+
+    @property
     def unproven(self) -> list[str]:
         """What the symbol of each new or edited function holds, if it may not be emitted.
 

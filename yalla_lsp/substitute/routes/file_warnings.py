@@ -49,7 +49,7 @@ def lost_use(edit: Edit) -> tuple[str, set[int]] | None:
     declared: dict[str, int] = {}
     for number in new.blocks_of(new.main):
         for entity in new.blocks[number].walk():
-            lost.difference_update(entity.words, entity.body_words)
+            lost -= {*entity.words, *entity.body_words}.difference(entity.names)
             is_field = entity.kind == Kind.VARIABLE and entity.traits & Trait.MEMBER
             if entity.traits & Trait.INTERNAL or is_field or entity.kind == Kind.VARIABLE:
                 declared.update(dict.fromkeys(entity.names, number))

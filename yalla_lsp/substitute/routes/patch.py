@@ -46,7 +46,7 @@ class Patch:
         self._report = Report(edit, snapshot["messages"])
         file_warnings.check_indentation(driver, edit, snapshot["messages"])
         demands.whole_file = self._reason_for_whole_file()
-        demands.all_bodies = edit.changes_unused_function
+        demands.all_bodies = edit.changes_unused_function or edit.registers_new_class
 
     def pretend_last_function_is_edited(self) -> None:
         old, by_block = self.edit.old, self.edit.census["by_block"]

@@ -89,6 +89,9 @@ class Report:
             raise Miss(f"the compiler said: {min(unknown).strip()}")
         if self._edit.driver.misplaces_format_warnings and "-Wformat" in said.replace("error=", ""):
             raise Miss("a warning about a format string needs the real headers")
+        says = (group[0].says for group in self._redone)
+        if self._edit.driver.misses_misleading_indentation and any("misleading" in s for s in says):
+            raise Miss("a warning about indentation needs the real headers")
         if self._edit.inclusions and not all(
             map(self._is_included_as_before, (r for g in base.groups for r in g))
         ):
