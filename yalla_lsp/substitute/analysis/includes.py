@@ -53,7 +53,7 @@ class IncludeChanges:
         everything = (*self.departed, *self._arrived, *self._changes.reordered)
         return any(found.may_run_at_startup for found in everything)
 
-    def hooks(self, called_by_templates: set[str]) -> list[Found]:
+    def hooks(self, called_by_templates: set[str], reached: set[str]) -> list[Found]:
         """Those that a template could select for types that were there before and after.
 
         The standard library's are left out, as it means the same whatever is included.
@@ -76,7 +76,7 @@ class IncludeChanges:
             and not _only_defines_a_member(found)
             and not re.search(r'namespace (?:std|__)|extern "C"', found.entity.scope)
             and passing.isdisjoint(re.findall(r"\w+", found.head))
-            and not self._used.isdisjoint(
+            and not reached.isdisjoint(
                 found.entity.names
                 if found.entity.traits & Trait.SPECIALIZATION
                 else found.entity.words + found.entity.names

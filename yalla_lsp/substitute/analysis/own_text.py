@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import re
 
 from yalla_lsp.graphs import reachable
@@ -12,6 +13,8 @@ from yalla_lsp.syntax.kinds import Kind
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
+
+    from yalla_lsp.substitute.store.snapshot import Names
 
 _MUST_AGREE = r"\b(?:noexcept|throw)\b\s*(?:\([^;{]*\))?|^(?:class|struct)\b"
 
@@ -26,6 +29,7 @@ class OwnText:
         )
         self.entities = [inner for found in outermost for inner in found.walk()]
         self.types: set[str] = set()
+        self._readings = changes.old, new
         self._aliases: dict[str, list[str]] = {}
         self._type_names: set[str] = set()  # with no enumerator or variable
         self._spellings: dict[str, list[Found]] = {}
@@ -60,6 +64,39 @@ class OwnText:
             return all(self.always_names_type(target, computing, depth - 1) for target in targets)
 
         return any(map(is_own, re.findall(r"\b\w+\b(?!\s*::)", text)))
+
+    def converted_to(self, words: set[str]) -> set[str]:
+        """The types that a constructor turns into one of those, with no name written."""
+        classes = self.types_named(words)
+        constructors = (
+            found
+            for found in self.entities
+            if found.parents
+            and found.entity.names == (found.entity.owner,)
+            and found.entity.owner in classes
+        )
+        implicit = (f for f in constructors if "explicit" not in f.head)
+        single = (f for f in implicit if f.parameter_count == 1 or "=" in f.head)
+        return self.types_named(word for found in single for word in found.entity.words)
+
+    def borrowed(self, found: Found, names: Names) -> set[str]:
+        """The names by which a library's text may depend on a declaration of the project's."""
+        outer = found.parents[0] if found.parents else found.entity
+        if outer.namespace not in names["borrowed"] and outer.namespace:
+            return set()
+        own = {outer.owner} if outer.traits & Trait.QUALIFIED else set(outer.names)
+        if outer.traits & Trait.SPECIALIZATION:  # it is selected, and never named
+            return set()
+        is_seen = found.number in self._above_libraries
+        return own & names["awaited"] | (own & names["borrowed"] if is_seen else set())
+
+    @functools.cached_property
+    def _above_libraries(self) -> set[int]:
+        above: set[int] = set()
+        for runs in (reading.runs for reading in self._readings):
+            last = max((n for n, r in enumerate(runs) if r.blocks and not r.is_editable), default=0)
+            above.update(*(run.blocks for run in runs[:last] if run.is_editable))
+        return above
 
     def contradicted_by(self, new: Found) -> list[Found]:
         """Its other declarations, if they differ in a way that a system header is forgiven."""

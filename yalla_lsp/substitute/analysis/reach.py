@@ -180,6 +180,8 @@ class Reach:
             self._taint_namespace(found)
         if entity.kind in (Kind.ASSERTION, Kind.PRAGMA, Kind.USING, Kind.NAMESPACE):
             return
+        if borrowed := self._own.borrowed(found, self._names()):
+            raise Miss(f"a library's header uses {min(borrowed)}, which the edit changes")
         for inner in found.walk() if is_direct else [found]:
             if inner.entity.may_define_variable and not self._has_new_owner(inner):
                 self.outdated_variables.update(inner.entity.names)
@@ -195,8 +197,6 @@ class Reach:
             self._folded.update(entity.names)
         if found.parents or entity.traits & Trait.QUALIFIED:
             self._taint_member(found, is_direct)
-        elif borrowed := self._names()["borrowed"].intersection(entity.names):
-            raise Miss(f"a library's header uses {min(borrowed)}, which the edit changes")
         elif self._is_hook(found) and self._taint_hook(found, is_direct):
             return
         self.tainted.update(entity.names)
@@ -313,11 +313,12 @@ class Reach:
         is_librarys |= is_direct and not names["library_types"].isdisjoint(found.selectors)
         if not has_own_type and (is_operator or is_librarys):
             raise Miss(f"the overload at {found.where} is for a library's own types")
+        self.tainted |= self._own.types if is_direct else self._own.converted_to(found.selectors)
         if is_direct or not has_own_type:  # an argument can be converted to a parameter's type
             self.outdated_types |= self._own.types | (found.selectors & names["library_types"])
 
     def _may_be_in_use(self, name: str) -> bool:
-        is_named = name in self._names()["used"] or name in self._own.types
+        is_named = name in self._names()["reached"] or name in self._own.types
         return is_named or self._is_in_symbols(name)
 
     def _spread(self, earlier: set[int]) -> None:
@@ -366,7 +367,7 @@ class Reach:
         includes = IncludeChanges(changes, self._names()["used"])
         self.restarts |= includes.restarts
         self.affected += includes.departed
-        for found in includes.hooks(self._names()["free_hooks"]):
+        for found in includes.hooks(self._names()["free_hooks"], self._names()["reached"]):
             self._taint_hook(found, is_direct=True)
         for found in includes.departed:
             self.outdated_variables.update(

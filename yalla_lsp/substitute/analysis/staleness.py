@@ -69,6 +69,15 @@ class Staleness:
             )
         return found
 
+    def add_handlers_of(self, types: set[str]) -> None:
+        """Their instances and the callers of those, which may hold a temporary unnamed."""
+        census, mentions = self._census, [names.mention(name) for name in types]
+        over = self.mentioning(types)
+        callers = {user for node in over for user in census["referrers"][node]}
+        for symbol, users in census["importers"].items() if types else ():
+            callers.update(users if any(mention in symbol for mention in mentions) else ())
+        self.add([*over, *(node for node in callers if self._flags[node] & Node.FUNCTION)])
+
     def add_variables(self, identifiers: Iterable[str]) -> None:
         self.add(n for n in self.mentioning(identifiers) if not self._flags[n] & Node.FUNCTION)
 

@@ -111,6 +111,15 @@ class Census:
     def is_editable(self, node: int) -> bool:
         return any(self._reading.blocks[block].is_writable for block, _ in self.homes[node])
 
+    def importers(self) -> dict[str, list[int]]:
+        """By C++ symbol that the file does not define, the nodes that refer to it."""
+        found: dict[str, list[int]] = {}
+        for node, numbers in self.graph.references.items():
+            for symbol in (self.graph.file.symbols[number] for number in numbers):
+                if not symbol.section and symbol.name.startswith("_Z"):
+                    found.setdefault(symbol.name, []).append(node)
+        return found
+
     def depths(self) -> list[int]:
         always = Node.STRONG | Node.STARTUP | Node.EXPORTED
         level = [n for n, flags in enumerate(self.flags) if flags & always or not self.referrers[n]]

@@ -1,34 +1,29 @@
-"""What the launcher will need to know of a file's macros and names."""
+"""What the launcher will need to know of a file's macros, start-up code and internal state."""
 
 from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from yalla_lsp.graphs import reachable
 from yalla_lsp.objects import names
 from yalla_lsp.substitute.analysis.staleness import Node
 from yalla_lsp.substitute.generation.census import Census
-from yalla_lsp.substitute.header.slicing import IMPLICIT_NAMES
 from yalla_lsp.substitute.reading.model import Entity, Trait
 from yalla_lsp.substitute.reading.reading import Reading
-from yalla_lsp.substitute.reading.vocabulary import STANDARD_SCOPE, Vocabulary
 from yalla_lsp.substitute.reading.whole import WholeReader, unexpanded_macros
 from yalla_lsp.syntax.kinds import Kind
 
 if TYPE_CHECKING:
     from yalla_lsp.substitute.header.slicing import Place
-    from yalla_lsp.substitute.store.snapshot import Macros, Names
+    from yalla_lsp.substitute.store.snapshot import Macros
 
 _DEFINITION = re.compile(r"(?m)^#[ \t]*define[ \t]+(\w+)((?:\\\n|.)*)")
 _RESTORED = re.compile(r'p(?:ush|op)_macro\s*\(\s*\\?"(\w+)')
 _MARKED = re.compile(r"(?:GCC poison|clang (?:poison|deprecated|final|restrict_expansion))\b(.*)")
 _CONSTANT = re.compile(r"(?:static\s+)?const\s[^*=({;]*[=({;]")
-UNQUALIFIED_CALL = re.compile(
-    r"(?<![\w.])(?<!->)(?<!::)([A-Za-z_]\w*)(?=(?:<[^<>;(){}]*>)?(?:\s|# \d.*)*\()"
-)
 
 
 def macros(reader: WholeReader, sources: Iterable[str]) -> Macros:
@@ -80,64 +75,6 @@ def _reaching(seeds: set[str], definitions: list[tuple[str, str]]) -> set[str]:
         for word in re.findall(r"\w+", body):
             users.setdefault(word, set()).add(name)
     return reachable(seeds, lambda word: users.get(word, ()))
-
-
-def library_names(reading: Reading, vocabulary: Vocabulary, used: set[str]) -> Names:
-    hooks: set[str] = set()
-    free_hooks: set[str] = set()
-    own: set[str] = set()
-    borrowed: set[str] = set()
-    declared: set[str] = set()
-    scopes: set[str] = set()
-    types: set[str] = set()
-    for run in reading.runs:
-        for block in map(reading.blocks.__getitem__, run.blocks):
-            if run.is_editable:
-                own.update(
-                    n
-                    for e in block.entities
-                    if e.kind != Kind.NAMESPACE and not e.traits & Trait.QUALIFIED
-                    for n in e.names
-                )
-                continue
-            for entity in block.walk():
-                declared.update(entity.names)
-                borrowed |= own.intersection((*entity.words, *entity.body_words))
-                if entity.kind in (Kind.NAMESPACE, Kind.CLASS):
-                    scopes.update(entity.names)
-            for entity in block.entities:
-                is_alias = entity.kind == Kind.ALIAS and not types.isdisjoint(entity.words)
-                if entity.kind in (Kind.CLASS, Kind.ENUM) or is_alias:
-                    types.update([] if re.search(STANDARD_SCOPE, entity.scope) else entity.names)
-            for template in _templates(block.entities):
-                free_hooks.update(
-                    UNQUALIFIED_CALL.findall(block.code, template.start, template.end)
-                )
-                hooks.update(w for e in template.walk() for w in (*e.words, *e.body_words))
-    return {
-        "used": used,
-        "hooks": hooks.union(IMPLICIT_NAMES),
-        "free_hooks": free_hooks | {"begin", "end", "get"},
-        "borrowed": borrowed
-        - declared
-        - (
-            hooks
-            if all(
-                r.is_editable or reading.blocks[r.blocks[0]].is_system
-                for r in reading.runs
-                if r.blocks
-            )
-            else set()
-        ),
-        "library_scopes": scopes,
-        "library_types": types,
-        "computing": vocabulary.alias_templates,
-    }
-
-
-def _templates(entities: list[Entity]) -> Iterator[Entity]:
-    for entity in entities:
-        yield from [entity] if entity.traits & Trait.GENERIC else _templates(entity.members)
 
 
 def startup_places(reading: Reading, census: Census) -> set[Place]:

@@ -23,6 +23,7 @@ from yalla_lsp.substitute.compiler.process import Job
 from yalla_lsp.substitute.errors import Miss
 from yalla_lsp.substitute.generation import facts
 from yalla_lsp.substitute.generation.census import Census, DebugPaths, list_unoptimized
+from yalla_lsp.substitute.generation.library_names import library_names
 from yalla_lsp.substitute.generation.light_header import LightHeader, cuts
 from yalla_lsp.substitute.generation.line_fields import LineFields
 from yalla_lsp.substitute.generation.plan import Plan
@@ -135,7 +136,7 @@ class Preparation:
         store_part(folder, "census", record)
         store_part(folder, "index", index)
         store_part(folder, "vocabulary", vocabulary.sets)
-        store_part(folder, "names", facts.library_names(reading, vocabulary, used))
+        store_part(folder, "names", library_names(reading, index, vocabulary, used))
         store_part(
             folder,
             "definitions",
@@ -245,6 +246,7 @@ class Preparation:
             "flags": census.flags,
             "references": [tuple(found) for found in census.references],
             "referrers": [tuple(found) for found in census.referrers],
+            "importers": census.importers(),
             "depths": census.depths(),
             "homes": [tuple(found) for found in census.homes],
             "atoms": [tuple(found) for found in atoms],

@@ -11,6 +11,7 @@ from yalla_lsp.substitute.compiler.driver import Driver
 from yalla_lsp.substitute.errors import Miss
 from yalla_lsp.substitute.generation import facts
 from yalla_lsp.substitute.generation.census import Census
+from yalla_lsp.substitute.generation.library_names import UNQUALIFIED_CALL
 from yalla_lsp.substitute.generation.plan import Plan
 from yalla_lsp.substitute.header import cpp
 from yalla_lsp.substitute.header.assembly import Assembly
@@ -154,7 +155,7 @@ class Contents:
             self._reading.blocks[p[0]].code[census.entities[p].head : census.entities[p].end]
             for p in places
         )
-        called = {name for body in bodies for name in facts.UNQUALIFIED_CALL.findall(body)}
+        called = {name for body in bodies for name in UNQUALIFIED_CALL.findall(body)}
         return called & {word for p in places for word in census.entities[p].body_words}
 
     def _without_code(self, chosen: Slice) -> Iterator[str]:

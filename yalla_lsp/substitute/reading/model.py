@@ -121,6 +121,12 @@ class Entity:
         return [*keys, (owner, "virtual")] if is_virtual else keys
 
     @property
+    def namespace(self) -> str:
+        """The outermost that hides it from global lookup, if any does."""
+        found = re.search(r"(?<!inline )namespace (?!__attribute)(\w+)", self.scope)
+        return found[1] if found else ""
+
+    @property
     def defines_type(self) -> bool:
         return self.kind == Kind.ENUM or (
             self.kind == Kind.CLASS and bool(self.traits & Trait.DEFINES)

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 UNNAMED = "namespace"  # the opening of a namespace with no name
 
+_ANY_OPERATOR = "operator"  # among the locators, once one that is no member is
 _MACRO = r"(?m)^#(?:define|undef) .*"
 _ENTERS_A_FILE = r'\n# \d+ "[^\n]*" 1'
 _WORD = re.compile(r"[A-Za-z_$\x80-\xff][\w$\x80-\xff]*(?: ?<)?", re.ASCII)
@@ -218,7 +219,10 @@ class Outliner:
             vocabulary.startup.update(names if traits & Trait.STARTUP else ())
             traits |= Trait.STARTUP if not vocabulary.startup.isdisjoint(names) else 0
         if not vocabulary.locators.isdisjoint(interface):
-            vocabulary.locators.update([owner] if traits & Trait.NAMELESS and owner else names)
+            is_free = not owner or traits & Trait.FRIEND
+            nameless = _ANY_OPERATOR if is_free else owner
+            is_nameless = traits & Trait.NAMELESS and (owner or found.kind == Kind.FUNCTION)
+            vocabulary.locators.update([nameless] if is_nameless else names)
         if found.kind == Kind.INSTANTIATION:
             needs = sorted(interface & vocabulary.classes)
 
@@ -350,7 +354,9 @@ class Outliner:
             found.kind == Kind.ASSERTION and not _ASSEMBLY.isdisjoint(interface)
         ):
             traits |= Trait.STARTUP
-        if not self._vocabulary.locators.isdisjoint(everything):
+        may_use_operator = self._is_editable and found.kind in (Kind.FUNCTION, Kind.VARIABLE)
+        locators = self._vocabulary.locators
+        if not locators.isdisjoint(everything) or (may_use_operator and _ANY_OPERATOR in locators):
             traits |= Trait.LOCATED | Trait.KNOWS_COLUMN
         if "2093" in own and re.search(LINE_VALUE, own):
             traits |= Trait.LOCATED

@@ -115,7 +115,7 @@ class Work:
             stale.add_redefined(stale.nodes_of(found), are_removed=found in removed)
         for old, new in [*((found, None) for found in edit.changes.removed), *edit.changes.edited]:
             stale.add_sharers_of_constants(old, new.text if new else "")
-        stale.add(stale.mentioning(reach.outdated_types))
+        stale.add_handlers_of(reach.outdated_types)
         stale.add_variables(reach.outdated_variables)
         stale.add_instances_over(reach.tainted)
         stale.add([*edit.lines.stale_nodes, *self._demands.nodes])

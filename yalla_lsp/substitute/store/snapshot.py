@@ -38,9 +38,11 @@ if TYPE_CHECKING:
 
     class Names(TypedDict):
         used: set[str]  # by the main file, or by the declarations that it needs
+        reached: set[str]  # or by the bodies of those, and so on
         hooks: set[str]  # that a library's template may look for in a class
         free_hooks: set[str]  # or beside one
-        borrowed: set[str]  # that the project declares, and a library's header then uses
+        borrowed: set[str]  # that a library uses, and that the project could declare above it
+        awaited: set[str]  # that a library declares, for the project to define
         library_scopes: set[str]
         library_types: set[str]  # classes, enums and their aliases, but for the standard's
         computing: set[str]  # alias templates
@@ -52,6 +54,7 @@ if TYPE_CHECKING:
         flags: list[int]  # of `Node`
         references: list[tuple[int, ...]]
         referrers: list[tuple[int, ...]]
+        importers: dict[str, list[int]]  # by undefined symbol
         depths: list[int]  # how many steps it is from something that is always emitted
         homes: list[tuple[Place, ...]]  # the definitions that it may have been compiled from
         atoms: list[tuple[int, ...]]  # of the base
@@ -124,7 +127,7 @@ LAUNCHED = "launched"  # in an entry; touched after each compile through the lau
 
 SCRATCH = "scratch-"
 
-_FORMAT = f"yalla {__version__} 3 {sys.implementation.cache_tag} ".encode()
+_FORMAT = f"yalla {__version__} 4 {sys.implementation.cache_tag} ".encode()
 
 
 def entry_directory(command: CompileCommand) -> str:
