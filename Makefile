@@ -6,7 +6,7 @@ export PATH := $(BIN):$(PATH)
 EXTENSION := editors/vscode
 NPM := npm --prefix $(EXTENSION)
 
-.PHONY: demo test test-quick lint lint-extension vsix benchmark benchmark-edits benchmark-server
+.PHONY: demo test test-quick test-newest lint lint-extension vsix benchmark benchmark-edits benchmark-server
 
 demo: $(VENV)/installed $(VENV)/eigen
 	examples/eigen/demo.sh $(VENV)/eigen/cmeel.prefix/include/eigen3
@@ -16,6 +16,10 @@ test: lint $(if $(CI)$(shell command -v npm),lint-extension)
 
 test-quick: $(VENV)/installed
 	$(BIN)/pytest -m quick
+
+# The edit catalogue alone, for the compilers that YALLA_TEST_COMPILERS names.
+test-newest: $(VENV)/installed
+	$(BIN)/pytest -m newest --numprocesses auto --dist loadfile
 
 lint: $(VENV)/installed
 	$(BIN)/ruff check .

@@ -14,7 +14,7 @@ from pathlib import Path
 
 import pytest
 
-COMPILERS = ["g++", "clang++-19"]
+COMPILERS = os.environ.get("YALLA_TEST_COMPILERS", "g++ clang++-19").split()
 FIXTURES = Path(__file__).with_name("fixtures")
 REPOSITORY = Path(__file__).parent.parent
 

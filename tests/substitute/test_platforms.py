@@ -37,6 +37,13 @@ def rebuild_after_edits(project):
     assert "no work to do" in build()[0]
 
 
+def configure_with_cmake(project):
+    settings = [f"CXX_COMPILER={project.compiler}", "CXX_COMPILER_LAUNCHER=yalla-cc"]
+    settings += ["EXPORT_COMPILE_COMMANDS=ON", "BUILD_TYPE=Debug"]
+    project.run(require("cmake"), "-GNinja", "-Bbuild", *(f"-DCMAKE_{s}" for s in settings))
+
+
+@pytest.mark.newest
 def test_cmakes_precompiled_header(project):
     write_with_precompiled_header(project)
     project.write(
@@ -45,9 +52,7 @@ def test_cmakes_precompiled_header(project):
         "add_executable(program main.cpp)\n"
         "target_precompile_headers(program PRIVATE pch/all.hpp)\n",
     )
-    settings = [f"CXX_COMPILER={project.compiler}", "CXX_COMPILER_LAUNCHER=yalla-cc"]
-    settings += ["EXPORT_COMPILE_COMMANDS=ON", "BUILD_TYPE=Debug"]
-    project.run(require("cmake"), "-GNinja", "-Bbuild", *(f"-DCMAKE_{s}" for s in settings))
+    configure_with_cmake(project)
     rebuild_after_edits(project)
 
 
@@ -58,6 +63,20 @@ def test_mesons_precompiled_header(project):
         "project('pages', 'cpp')\nexecutable('program', 'main.cpp', cpp_pch: 'pch/all.hpp')\n",
     )
     project.run(require("meson"), "setup", "build", CXX=f"yalla-cc {project.compiler}")
+    rebuild_after_edits(project)
+
+
+@pytest.mark.newest
+def test_cmakes_scan_for_modules(project):
+    """From 3.28, it adds the flags for modules to every C++20 file, if the compiler has them."""
+    write_with_precompiled_header(project)
+    project.edit("#ifdef", '#include "options.hpp"\n#ifdef')
+    project.write(
+        "CMakeLists.txt",
+        "cmake_minimum_required(VERSION 3.16...3.28)\nproject(pages CXX)\n"
+        "set(CMAKE_CXX_STANDARD 20)\nadd_executable(program main.cpp)\n",
+    )
+    configure_with_cmake(project)
     rebuild_after_edits(project)
 
 

@@ -6,6 +6,8 @@ import pytest
 
 from tests.harness import NO_FUNCTION, PATCH, PLAIN, REAL_HEADERS, STORED, Project
 
+pytestmark = pytest.mark.newest
+
 FILES = {
     "vendor/kit.hpp": """\
 #pragma once

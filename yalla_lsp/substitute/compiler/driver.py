@@ -131,6 +131,7 @@ class Driver:
     def compile_plainly(self, output: str) -> Job:
         command = self.command
         arguments = [command.compiler, *command.original_flags(), "-c", command.source]
+        arguments += ["-MD", "-MF", os.devnull] if command.has("-fdeps-") else []  # or GCC refuses
         return Job([*arguments, "-o", output], command.directory)
 
     def compile_separably(self, source: str, output: str, extra: list[str]) -> Job:
@@ -152,7 +153,9 @@ class Driver:
         return job
 
     def assemble(self, assembly: str, output: str) -> Job:
-        return self._run(["-w", "-g0", *self._quiet(), "-c", assembly, "-o", output])
+        return self._run(
+            ["-w", "-g0", self._uncompressed(), *self._quiet(), "-c", assembly, "-o", output]
+        )
 
     def precompile_light(self, header: str, output: str) -> Job:
         tuning = ["-fpch-instantiate-templates"] if self.is_clang else [_NO_HEADER_CLASSES]
@@ -248,7 +251,11 @@ class Driver:
             own = ["-fno-addrsig", "-Xclang", "-mno-constructor-aliases"]
         else:
             own = ["-fmerge-constants", "-fno-ipa-icf", "-fno-ipa-stack-alignment"]
-        return ["-ffunction-sections", "-fdata-sections", *own]
+        return ["-ffunction-sections", "-fdata-sections", self._uncompressed(), *own]
+
+    def _uncompressed(self) -> str:
+        """Some assemblers compress debug information unasked."""
+        return "-gz=none" if self.is_clang else "-Wa,--nocompress-debug-sections"
 
     def _quiet(self) -> list[str]:
         return ["-Qunused-arguments"] if self.is_clang else []

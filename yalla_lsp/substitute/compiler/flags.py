@@ -22,7 +22,8 @@ _SAFE = frozenset(
     "-static-libgcc -static-libstdc++ -Qunused-arguments -no-canonical-prefixes -fmodules "
     "-g -g0 -g1 -g2 -ggdb -ggdb1 -ggdb2 -gdwarf -gdwarf-4 -gdwarf-5 -gline-tables-only "
     "-gcolumn-info -gno-column-info -grecord-gcc-switches -gno-record-gcc-switches -gstrict-dwarf "
-    "-g3 -ggdb3 -gsplit-dwarf -include-pch -Wa,--noexecstack -Wa,--gsframe -Wa,-mbig-obj".split()
+    "-g3 -ggdb3 -gsplit-dwarf -gz -gz=zlib -gz=zstd -gz=none -include-pch "
+    "-Wa,--noexecstack -Wa,--gsframe -Wa,-mbig-obj".split()
 )
 _SAFE_PREFIXES = (
     *"-O -std= --std= -stdlib= --sysroot= --target= --param= --gcc-toolchain= -specs=".split(),

@@ -36,13 +36,21 @@ def precompile(driver: Driver, preamble: str, folder: Path) -> tuple[str, str] |
         driver.command.source,
         [*driver.beside_source(), *driver.included_first(str(header))],
     )
-    for ask in (driver.expand, driver.list_macros):
+    for ask, meaning in ((driver.expand, _statements), (driver.list_macros, _definitions)):
         jobs = [ask(source, []), ask(source, ahead)]
-        plain, after = (job.wait().output.split() for job in jobs)
-        if not plain or (
-            plain != after if ask == driver.expand else sorted(plain) != sorted(after)
-        ):
+        plain, after = (job.wait().output for job in jobs)
+        if not plain or meaning(plain) != meaning(after):
             return None
     job = driver.precompile_real(str(header)).wait()
     quotes_itself = re.search(rf"{re.escape(NAME)}:\d+:\d+", job.messages)  # without the marks
     return None if job.status or quotes_itself else (str(header), job.messages)
+
+
+def _statements(code: str) -> list[str]:
+    """Less the prototypes, which a header with no guard may repeat, as `assert.h` does."""
+    pieces = (" ".join(piece.split()) for piece in re.split(r"[;{}]", code))
+    return [piece for piece in pieces if piece and not re.fullmatch("extern [^=]*", piece)]
+
+
+def _definitions(macros: str) -> list[str]:
+    return sorted(macros.split())

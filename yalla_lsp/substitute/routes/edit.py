@@ -167,22 +167,21 @@ class Edit:
     @property
     def changes_unused_function(self) -> bool:
         """Whether it is plain from the start that one of those will not be emitted."""
-        emitted, added = self.census["by_block"], set(self.changes.added)
-        used = {
-            word
-            for found in added | {new for _, new in self.changes.edited}
-            for word in found.entity.body_words
-        }
+        changes = self.changes
+        present = [*changes.added, *(new for _, new in changes.edited)]
+        used = {word for found in present for word in found.entity.body_words}
         for found in self._changed_inline_functions():
-            if old := self.changes.earlier(found):
-                lines = range(old.entity.first, old.entity.last + 1)
-                if not any(line in lines for line, _ in emitted.get(old.number, ())):
-                    return True
-            elif (
-                found in added and not self.changes.removed and used.isdisjoint(found.entity.names)
-            ):
+            replaced = (old for old in changes.removed if old.entity.names == found.entity.names)
+            earlier = [old] if (old := changes.earlier(found)) else list(replaced)
+            if earlier and not any(map(self._was_emitted, earlier)):
+                return True
+            if not earlier and found in changes.added and used.isdisjoint(found.entity.names):
                 return True
         return False
+
+    def _was_emitted(self, old: Found) -> bool:
+        lines = range(old.entity.first, old.entity.last + 1)
+        return any(line in lines for line, _ in self.census["by_block"].get(old.number, ()))
 
     def _changed_inline_functions(self) -> list[Found]:
         changed = [*self.changes.added, *(new for _, new in self.changes.edited)]
