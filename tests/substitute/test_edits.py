@@ -56,7 +56,7 @@ CATALOGUE = {
         PLAIN,
     ),
     "new function": ("  use_bag();", "  return 1; } int more() { Value value; use_bag();", PATCH),
-    "warning": ("  use_bag();", "  int unused; use_bag();", WHOLE_FILE),
+    "warning": ("  use_bag();", "  int unused; use_bag();", PATCH),
     "last use of a static function": (
         "const auto hidden = make_hidden();",
         "std::unique_ptr<Shape> hidden(new Hidden);",

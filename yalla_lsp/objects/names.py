@@ -115,6 +115,11 @@ def _has_unnamed_type(name: str) -> bool:
     return bool(re.search(r"\$_|\._anon_|Ul.*E\d*_|Ut\d*_", name))
 
 
+def is_class_table(name: str) -> bool:
+    """A vtable or type information, which is emitted with its class's key function."""
+    return name.startswith(("_ZTV", "_ZTT", "_ZTC", "_ZTI", "_ZTS"))
+
+
 def is_closed_class(name: str) -> bool:
     """The vtable of a class in an unnamed namespace, all of whose subclasses an optimizer sees."""
     return name.startswith("_ZTVN") and "_GLOBAL__N_" in name.partition("I")[0] + name[:64]

@@ -269,8 +269,9 @@ def _spelled(code: str, is_exact: bool = True) -> list[str]:
     if not is_exact:
         return code.split()
     tokens = spelled_tokens(re.sub(LINE_VALUE, "0", code) if "2093" in code else code)
-    is_enum = tokens[:1] == ["enum"] and tokens[-3:] == [",", "}", ";"]
-    return [*tokens[:-3], *tokens[-2:]] if is_enum else tokens
+    if tokens[:1] == ["enum"] and "}" in tokens and tokens[(last := tokens.index("}") - 1)] == ",":
+        del tokens[last]
+    return tokens
 
 
 def _pair_up(before: Sequence[Hashable], after: Sequence[Hashable]) -> dict[int, int]:

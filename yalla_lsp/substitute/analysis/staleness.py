@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 
 _CONSTANT = r"""[LuU]?"(?:[^"\\\n]|\\.)*"|\{\s*[-\d'][^{};]*\}"""
+_TOO_SHORT_TO_TELL = len('"abc"')
 
 
 class Node:
@@ -122,7 +123,7 @@ class Staleness:
                 pending += census["referrers"][node]
             elif self._is_optimized:
                 pending += self._informed_by(node)
-            is_table = flags[node] & Node.STRONG and census["names"][node].startswith("_ZT")
+            is_table = flags[node] & Node.STRONG and names.is_class_table(census["names"][node])
             if flags[node] & Node.EXPORTED or is_table:
                 pending += self._emitters(node)
 
@@ -131,6 +132,7 @@ class Staleness:
         pools, references = self._census["pools"], self._census["references"]
         for pool in {n for node in self.nodes_of(old) for n in references[node] if n in pools}:
             lost = [c for c in re.findall(_CONSTANT, old.text) if c not in new_text]
+            lost = [c for c in lost if c[0] != '"' or len(c) > _TOO_SHORT_TO_TELL]
             texts = (max(re.split(r"\\.", c[1:-1]), key=len) if c[0] == '"' else "" for c in lost)
             if any(text in pools[pool] for text in texts):
                 self.add([pool])
@@ -223,7 +225,7 @@ class Staleness:
     def _emitters(self, node: int) -> list[int]:
         """A vtable goes with one of its class's functions. Nothing here asks for the others."""
         name = self._census["names"][node].split()[0]
-        if name.startswith("_ZT") and (path := names.path("_Z" + name[4:])):
+        if names.is_class_table(name) and (path := names.path("_Z" + name[4:])):
             return [n for n in self.mentioning(path[-1:]) if self._flags[n] & Node.STRONG]
         if names.path(name) is None:
             raise Miss("the edit reaches an explicit instantiation")

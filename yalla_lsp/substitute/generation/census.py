@@ -217,7 +217,7 @@ class Census:
             is_shared = node in graph.group_of and not is_internal
             is_exported = is_shared and (
                 any(mention in name for mention in instantiated)
-                or (name.startswith("_ZT") and _is_table_of(keyed, name))
+                or (names.is_class_table(name) and _is_table_of(keyed, name))
                 or any(
                     not _KEPT_IF_UNUSED.isdisjoint(self.entities[p].words) for p in self.homes[node]
                 )

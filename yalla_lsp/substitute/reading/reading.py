@@ -17,7 +17,8 @@ _SAFE_DIRECTIVES = frozenset(
     ["", *"if ifdef ifndef elif else endif define undef include pragma error warning".split()]
 )
 _DEPENDS_ON_ITS_PLACE = (
-    r"__has_include|__has_embed|system_header|p(?:ush|op)_macro|\bpoison\b|__BASE_FILE__"
+    r"__has_include(?:_next|\s*\(\s*[^<\s])|__has_embed|system_header|p(?:ush|op)_macro"
+    r"|\bpoison\b|__BASE_FILE__"
     r"|__INCLUDE_LEVEL__|\r(?!\n)|%:|\?\?=|(?m:^\s*#\s*(?:el)?if.*__(?:LINE|COUNTER)__)"
 )
 _HINTS = (

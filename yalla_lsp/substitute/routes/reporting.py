@@ -50,13 +50,9 @@ class Report:
                 for r, n in blocks.items()
                 if n is not None and (r.is_instantiation or not r.is_note)
             }
-            is_about_file = any(re.search(_ABOUT_THE_FILE, remark.says) for remark in group)
-            is_about_file = is_about_file or (
-                "unused" in group[0].says and self._is_outside_functions(group[0])
-            )
             own = {n for r, n in blocks.items() if not (r.is_instantiation or r.is_note)}
             if (
-                is_about_file
+                self._is_about_file(group, old)
                 or not (touched.isdisjoint(own) and affected.isdisjoint(about))
                 or any(map(self._was_rewritten, group))
             ):
@@ -96,18 +92,40 @@ class Report:
             map(self._is_included_as_before, (r for g in base.groups for r in g))
         ):
             raise Miss("a warning comes through includes that have changed")
-        if list(map(_kind, fresh.groups)) == list(map(_kind, self._redone)):
-            pairs = {id(old): new for old, new in zip(self._redone, fresh.groups, strict=True)}
-            groups = [
-                self._merged(old, pairs.get(id(old)), written, in_place=True) for old in base.groups
-            ]
-        elif demands.whole_file:
+        pairs, new, gone = self._pair_up(fresh.groups)
+        is_local = all(self._is_local(group, self._edit.old) for group in gone) and all(
+            self._is_local(group, self._edit.new) for group in new
+        )
+        if is_local and not new:
+            staying = (group for group in base.groups if group not in gone)
+            groups = [self._merged(g, pairs.get(id(g)), written, in_place=True) for g in staying]
+        elif demands.whole_file or (is_local and len(self._redone) == len(base.groups)):
             groups = self._with_other_warnings(fresh, written)
         else:
             # A new warning may be one about the file as a whole.
             raise demands.of_whole_file("the edit changes the file's warnings")
         count = messages.count_line(len(groups)) if base.is_counted or fresh.is_counted else ""
         return "".join([*base.unplaced, *groups, count])
+
+    def _pair_up(self, fresh: list[Group]) -> tuple[dict[int, Group], list[Group], list[Group]]:
+        """The fresh warnings by the id of the base's that they repeat; the new; and the gone."""
+        pairs, new, gone, waiting = {}, [], list[Group](), list(self._redone)
+        for group in fresh:
+            if _kind(group) not in (kinds := list(map(_kind, waiting))):
+                new.append(group)
+                continue
+            position = kinds.index(_kind(group))
+            pairs[id(waiting[position])] = group
+            gone, waiting = gone + waiting[:position], waiting[position + 1 :]
+        gone += waiting
+        is_ambiguous = not set(map(_kind, gone)).isdisjoint(map(_kind, fresh))
+        return pairs, fresh if is_ambiguous else new, gone
+
+    def _is_local(self, group: Group, reading: Reading) -> bool:
+        """Whether a compile of the main file's block that it is in can tell if it is given."""
+        is_plain = not any(remark.is_instantiation for remark in group)
+        is_in_main = _editable_paths(reading).get(group[0].path) == reading.main
+        return is_plain and is_in_main and not self._is_about_file(group, reading)
 
     def _is_kept(self, fresh: Group) -> bool:
         """Whether an instantiation that the edit does not affect only repeats its warning."""
@@ -213,10 +231,14 @@ class Report:
             last >= remark.line and keyword == "define" for _, last, keyword in directives[-1:]
         )
 
-    def _is_outside_functions(self, remark: Remark) -> bool:
-        number = self._block(self._edit.old, remark, is_old=True)
+    def _is_about_file(self, group: Group, reading: Reading) -> bool:
+        if any(re.search(_ABOUT_THE_FILE, remark.says) for remark in group):
+            return True
+        if "unused" not in group[0].says:
+            return False
+        number = self._block(reading, group[0], is_old=reading is self._edit.old)
         return number is not None and not any(
-            e.is_definition_of_function for e in self._edit.old.blocks[number].walk()
+            entity.is_definition_of_function for entity in reading.blocks[number].walk()
         )
 
     @staticmethod

@@ -113,8 +113,10 @@ class Work:
         reach, removed = edit.reach, set(edit.reach.gone)
         for found in reach.affected:
             stale.add_redefined(stale.nodes_of(found), are_removed=found in removed)
-        for old, new in [*((found, None) for found in edit.changes.removed), *edit.changes.edited]:
-            stale.add_sharers_of_constants(old, new.text if new else "")
+        changes = edit.changes
+        present = "".join(f.text for f in [*changes.added, *(new for _, new in changes.edited)])
+        for old in [*changes.removed, *(old for old, _ in changes.edited)]:
+            stale.add_sharers_of_constants(old, present)
         stale.add_handlers_of(reach.outdated_types)
         stale.add_variables(reach.outdated_variables)
         stale.add_instances_over(reach.tainted)
@@ -242,7 +244,7 @@ class Work:
             else header["mentioned"]
         )
         chosen.live |= mentioned - index.keys() - chosen.waiting.keys()
-        chosen.use(mentioned - chosen.live)
+        chosen.use(mentioned - chosen.live if self._end == len(new.runs) else ())
         return chosen if is_real or header["left_out"].isdisjoint(chosen.live) else None
 
     def _slice(self, index: dict[str, list[int]], definitions: set[Place]) -> Slice:
