@@ -131,9 +131,10 @@ class Changes:
 
     def _compare_runs(self) -> None:
         old, new = self.old.runs, self.new.runs
-        if len(old) == len(new):  # it is quicker to skip those that stand still, if all do
+        if len(old) == len(new):  # it is quicker to skip those that stand still, if none is passed
             differing = [(a, b) for a, b in zip(old, new, strict=True) if a.blocks is not b.blocks]
-            if all(a.file == b.file and a.is_editable for a, b in differing):
+            is_one = sum(a.blocks != b.blocks for a, b in differing) <= 1
+            if is_one and all(a.file == b.file and a.is_editable for a, b in differing):
                 old, new = [a for a, _ in differing], [b for _, b in differing]
         shared_runs = {id(run.blocks) for run in old} & {id(run.blocks) for run in new}
         numbers = [

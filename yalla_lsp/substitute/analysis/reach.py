@@ -22,7 +22,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable, Iterator
 
-    from yalla_lsp.substitute.header.slicing import Place
+    from yalla_lsp.substitute.header.slicing import NameIndex, Place
     from yalla_lsp.substitute.store.snapshot import Names
 
 _FLATTEN = ("flatten", "__flatten__")
@@ -35,6 +35,7 @@ class Reach:
         self,
         changes: Changes,
         names: Callable[[], Names],
+        index: Callable[[], NameIndex],
         is_in_symbols: Callable[[str], bool],
         is_optimized: bool,
         flattens: bool,
@@ -44,20 +45,24 @@ class Reach:
         """Of the old reading: their code may no longer be right."""
         self.outdated_types: set[str] = set()
         self.outdated_variables: set[str] = set()
+        self.defined_functions: set[str] = set()
+        """By a header that arrives."""
         self.restarts = False
         self.reason_for_whole_file = ""
         self._changes, self._names, self._is_in_symbols = changes, names, is_in_symbols
-        self._is_optimized = is_optimized
+        self._index, self._is_optimized = index, is_optimized
+        self._tainted_classes: set[str] = set()
         self.tainted: set[str] = set()
         self._folded: set[str] = set()  # definitions that a compiler may use above their place
         self._changes_operators = False
         changed = self._start()
         if self.affected and flattens:  # such a function inlines its callees even unoptimized
             self.tainted.update(_FLATTEN)
-        if changes.reordered or not all(map(changes.is_own, [*changes.removed, *changes.added])):
+        is_all_own = all(map(changes.is_own, [*changes.removed, *changes.added]))
+        if moves_includes := bool(changes.reordered) or not is_all_own:
             self._follow_includes()
         if self.tainted or self._changes_operators:
-            earlier = blocks_before(changes, changed)
+            earlier = set() if moves_includes else blocks_before(changes, changed)
             self._spread(earlier)
             if self._is_folded_into(earlier):
                 self._spread(set())
@@ -202,6 +207,16 @@ class Reach:
         self.tainted.update(entity.names)
         if entity.defines_type or (entity.kind == Kind.ALIAS and entity.traits & Trait.TEMPLATE):
             self.outdated_types.update(entity.names)
+            self._tainted_classes.update(entity.names)
+            self._taint_qualifier(found)
+
+    def _taint_qualifier(self, nested: Found) -> None:
+        """A template can reach a type that is defined outside its class through that class."""
+        head = nested.text.partition("{")[0]
+        for name in self._names()["hooks"].intersection(nested.entity.names[:1]):
+            outer = self._own.types_named(re.findall(rf"(\w+)\s*(?:<.*>)?::\s*{name}\b", head))
+            self.tainted |= outer
+            self.outdated_types |= outer
 
     def _has_new_owner(self, found: Found) -> bool:
         """Whether its class comes or goes with it. Any use of it must then reach the class."""
@@ -267,7 +282,10 @@ class Reach:
                 return
         names = named[-1].names if named else tuple(self._own.types_named([member.entity.owner]))
         self.tainted.update(names)
+        self._tainted_classes.update(names)
         self.outdated_types.update(names if outdates else ())
+        if named and outdates:
+            self._taint_qualifier(Found(member.number, member.block, named[-1]))
         if named and named[-1].may_define_variable:
             self.outdated_variables.update(names)
             self.restarts = True
@@ -344,7 +362,8 @@ class Reach:
                     affected.add(found)
                     self._affect(found)
                 # A member that only mentions its own class adds nothing to that.
-                is_news = mentioned if entity.may_define_variable else mentioned - classes
+                own = set() if entity.may_define_variable else classes & self._tainted_classes
+                is_news = mentioned - own
                 if is_news and found not in spread and _declares(found, is_reached):
                     spread.add(found)
                     self._taint(found, is_direct=False)
@@ -364,10 +383,13 @@ class Reach:
         from yalla_lsp.substitute.analysis.includes import IncludeChanges
 
         changes = self._changes
-        includes = IncludeChanges(changes, self._names()["used"])
+        includes = IncludeChanges(changes, self._names(), self._index())
         self.restarts |= includes.restarts
         self.affected += includes.departed
-        for found in includes.hooks(self._names()["free_hooks"], self._names()["reached"]):
+        self.tainted |= includes.ambiguous
+        self.outdated_types.update(filter(self._is_in_symbols, includes.defined_types))
+        self.defined_functions = includes.defined_functions
+        for found in includes.hooks():
             self._taint_hook(found, is_direct=True)
         for found in includes.departed:
             self.outdated_variables.update(

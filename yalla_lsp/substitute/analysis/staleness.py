@@ -72,12 +72,18 @@ class Staleness:
 
     def add_handlers_of(self, types: set[str]) -> None:
         """Their instances and the callers of those, which may hold a temporary unnamed."""
-        census, mentions = self._census, [names.mention(name) for name in types]
+        census = self._census
         over = self.mentioning(types)
         callers = {user for node in over for user in census["referrers"][node]}
-        for symbol, users in census["importers"].items() if types else ():
-            callers.update(users if any(mention in symbol for mention in mentions) else ())
+        callers.update(self.importers_of(types))
         self.add([*over, *(node for node in callers if self._flags[node] & Node.FUNCTION)])
+
+    def importers_of(self, identifiers: set[str]) -> list[int]:
+        """Those that refer to an undefined symbol which involves one of these."""
+        importers = self._census["importers"]
+        symbols = " ".join(importers) if identifiers else ""
+        mentions = [m for m in map(names.mention, identifiers) if m in symbols]
+        return [n for s, users in importers.items() if any(m in s for m in mentions) for n in users]
 
     def add_variables(self, identifiers: Iterable[str]) -> None:
         self.add(n for n in self.mentioning(identifiers) if not self._flags[n] & Node.FUNCTION)

@@ -51,7 +51,8 @@ _MAY_BE_ARGUMENTS = (
     r"(?<!\bcompl)\s+(?!(?:and|or|xor|bitand|bitor|not_eq)\b)[A-Za-z_]"
     r"|(?:int|char|bool|long|unsigned|float|double)\b\s*[*&,)])).*\)\s*;"
 )
-_AUTO_PARAMETER = r"[(,][\w\s:<>]*\bauto\b(?!\s*\)\s*\w+\s*\()"
+_AUTO_PARAMETER = r"[(,][\w\s:<>\[\]]*\bauto\b(?!\s*\)\s*\w+\s*\()"
+_TEMPLATE_LAMBDA = r"\]\s*<\s*(?:class|typename|[\w:]+(?:\s+|\s*\.\.\.\s*)\w)"
 _ASSEMBLY = frozenset({"asm", "__asm", "__asm__"})
 
 
@@ -209,8 +210,10 @@ class Outliner:
             else:
                 interface, body = interface | body, set()
         open_part = text[found.start : head if traits & Trait.DROPPABLE or members else found.end]
-        if traits & Trait.TEMPLATE or (
-            "auto" in open_part and re.search(_AUTO_PARAMETER, open_part)
+        if (
+            traits & Trait.TEMPLATE
+            or ("auto" in open_part and re.search(_AUTO_PARAMETER, open_part))
+            or ("]" in open_part and re.search(_TEMPLATE_LAMBDA, open_part))
         ):
             traits |= Trait.GENERIC | (Trait.TEMPLATE if traits & Trait.DROPPABLE else 0)
         traits |= self._storage(found, traits, interface)

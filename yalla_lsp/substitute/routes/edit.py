@@ -64,6 +64,7 @@ class Edit:
         self.reach = Reach(
             self.changes,
             lambda: self.part("names"),
+            lambda: self.part("index"),
             self._is_in_symbols,
             self.is_optimized,
             patching["flattens"],
@@ -221,8 +222,11 @@ class Edit:
         return Vocabulary({key: set(names) for key, names in self.part("vocabulary").items()})
 
     def _is_in_symbols(self, identifier: str) -> bool:
-        mention = names.mention(identifier)
-        return any(mention in name for name in self.census["names"])
+        return names.mention(identifier) in self._symbols
+
+    @functools.cached_property
+    def _symbols(self) -> str:
+        return " ".join([*self.census["names"], *self.census["importers"]])
 
     def _read_whole(self, job: Job, depfile: str) -> Reading:
         from yalla_lsp.substitute.compiler.depfile import read_dependencies

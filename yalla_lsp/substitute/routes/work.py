@@ -118,6 +118,7 @@ class Work:
         for old in [*changes.removed, *(old for old, _ in changes.edited)]:
             stale.add_sharers_of_constants(old, present)
         stale.add_handlers_of(reach.outdated_types)
+        stale.add(stale.importers_of(reach.defined_functions))
         stale.add_variables(reach.outdated_variables)
         stale.add_instances_over(reach.tainted)
         stale.add([*edit.lines.stale_nodes, *self._demands.nodes])
