@@ -13,7 +13,7 @@ import re
 from yalla_lsp.substitute.analysis.changes import Changes, Found, entities_of
 from yalla_lsp.substitute.errors import Miss
 from yalla_lsp.substitute.header import pragmas
-from yalla_lsp.substitute.reading.model import Entity, Trait
+from yalla_lsp.substitute.reading.model import Trait
 from yalla_lsp.syntax.kinds import Kind
 from yalla_lsp.syntax.markers import path_of
 
@@ -57,7 +57,7 @@ class IncludeChanges:
         """Types and constants that have a namesake, which may now be found in their place."""
         meanings: dict[str, set[tuple[str, ...]]] = {}
         for found in self._everything:
-            if _has_one_meaning(found.entity) and not _is_self_contained(found):
+            if _hides_namesakes(found):
                 for name in found.entity.names:
                     meanings.setdefault(name, set()).add(_meaning(found))
         own = (found.entity for found in self._changes.reordered if found.block.is_writable)
@@ -66,7 +66,7 @@ class IncludeChanges:
         for name, known in meanings.items():
             numbers = self._index.get(name, ())
             for found in (f for n in numbers for f in entities_of(self._changes.old, n)):
-                if name in found.entity.names and _has_one_meaning(found.entity):
+                if name in found.entity.names and _hides_namesakes(found):
                     known.add(_meaning(found))
         return {name for name, known in meanings.items() if len(known) > 1}
 
@@ -188,16 +188,16 @@ def _is_self_contained(found: Found) -> bool:
     )
 
 
-def _has_one_meaning(entity: Entity) -> bool:
-    """It hides its namesakes, where a function would overload them."""
+def _hides_namesakes(found: Found) -> bool:
+    """Where a function would overload them."""
+    entity = found.entity
     is_own_name = not entity.traits & (Trait.QUALIFIED | Trait.SPECIALIZATION)
-    return is_own_name and entity.kind in (Kind.ALIAS, Kind.VARIABLE, Kind.CLASS, Kind.ENUM)
+    kinds = (Kind.ALIAS, Kind.VARIABLE, Kind.CLASS, Kind.ENUM)
+    return is_own_name and entity.kind in kinds and not _is_self_contained(found)
 
 
 def _meaning(found: Found) -> tuple[str, ...]:
     """The same for two declarations of one class, and for two aliases of one type."""
-    if _is_self_contained(found):
-        return ()
     if found.entity.kind == Kind.CLASS:
         return (found.entity.scope,)
     return tuple(re.findall(r"\w+|[^\w\s]", re.sub(r"\n# \d.*", "", found.text)))
