@@ -64,7 +64,7 @@ CATALOGUE = {
     ),
     "error": ("value = 3.5;", 'value = "text";', REAL_HEADERS),
     "unbalanced": ("  use_bag();", "  { use_bag();", REAL_HEADERS),
-    "undefined function": ("return 0;", "int nowhere(); return nowhere();", WHOLE_FILE),
+    "undefined function": ("return 0;", "int nowhere(); return nowhere();", PATCH),
 }
 
 

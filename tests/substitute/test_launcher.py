@@ -18,7 +18,7 @@ LIBRARY = """\
 template <class T>
 void show(T value) { for (int i = 0; i < 2; ++i) std::printf("v%d ", int(value)); }
 inline void other() { for (int i = 0; i < 2; ++i) std::puts("other"); }
-#if defined(LOUD) || __has_include(<loud.h>)
+#if defined(LOUD) || __has_include("loud.h")
 #define LEVEL 2
 #else
 #define LEVEL 1

@@ -1,18 +1,20 @@
 """Real libraries, as Debian packages them."""
 
 import gzip
+import itertools
 import socket
 import subprocess
 from pathlib import Path
 
 import pytest
 
-from tests.harness import FIXTURES, PATCH, REPOSITORY, connect, require
+from tests.harness import COMPILERS, FIXTURES, PATCH, REPOSITORY, connect, require
 
 CHAT = "/usr/share/doc/libboost1.81-doc/examples/libs/asio/example/cpp11/chat"
 
 
-def test_chat_server_relays_a_message(project):
+def test_chat_server_relays_a_message(gcc_project):
+    project = gcc_project
     project.copy(require(CHAT))
     project.source = "chat_server.cpp"
     project.edit("endpoint(tcp::v4(), ", "endpoint(boost::asio::ip::address_v4::loopback(), ")
@@ -35,7 +37,9 @@ def test_chat_server_relays_a_message(project):
             server.kill()
 
 
-@pytest.mark.parametrize("in_source", [False, True])
+@pytest.mark.parametrize(
+    ("compiler", "in_source"), [("g++", True), ("clang++-19", False)], scope="session"
+)
 def test_kokkos_kernel_with_a_real_driver(project, in_source):
     project.copy(REPOSITORY / "benchmarks/kokkos")
     project.edit("repeats = 3000", "repeats = 3", "driver.cpp")
@@ -79,7 +83,9 @@ APPLICATIONS = {
 }
 
 
-@pytest.mark.parametrize("name", APPLICATIONS)
+@pytest.mark.parametrize(
+    ("compiler", "name"), list(zip(itertools.cycle(COMPILERS), APPLICATIONS)), scope="session"
+)
 def test_application_code(project, name):
     header, project.link_flags = APPLICATIONS[name]
     require(f"/usr/include/{header}")

@@ -28,7 +28,7 @@ def test_warning_shows_the_macro_that_it_came_through(project, start):
     library = '#define NOTE(text, ...) printf("note: " text, __VA_ARGS__)\n'
     start(project, 'int main() { NOTE("%d", 1); }\n', "-Wall", library=library)
     project.edit('"%d", 1', '"%d", 1, 2')
-    assert "main.cpp:2" in said(project.check({"": WHOLE_FILE, "g++": REAL_HEADERS}))
+    assert "main.cpp:2" in said(project.check({"": PATCH, "g++": REAL_HEADERS}))
 
 
 def test_warnings_that_are_off_around_an_include_are_on_below_it(project, start):

@@ -58,7 +58,6 @@ class Selection:
             for atom in fresh.started(fresh.starters())
             for symbol in fresh.named(atom)
         }
-        self._check_single_state()
 
     def symbol(self, number: int) -> Symbol:
         """Of the base."""
@@ -190,7 +189,7 @@ class Selection:
                 if not (is_redefined or needs_none(name)):
                     raise StartupConflictError("the edit changes what is initialized at start-up")
 
-    def _check_single_state(self) -> None:
+    def check_single_state(self) -> None:
         """No variable may be in both objects, under names that could not be matched."""
         numbered = self.base["numbered"]
         kept = {names.unnumbered(numbered[atom]) for atom in self.live & numbered.keys()}

@@ -100,6 +100,13 @@ def entities_of(reading: Reading, number: int) -> list[Found]:
     return [Found(number, block, e) for e in block.entities if e.kind != Kind.CLOSING]
 
 
+def found_at(reading: Reading, place: Place) -> Found:
+    block = reading.blocks[place[0]]
+    outermost = (Found(place[0], block, entity) for entity in block.entities)
+    found = next(f for f in outermost if f.entity.start <= place[1] < f.entity.end)
+    return next((inner for inner in found.walk() if inner.place == place), found)
+
+
 class Changes:
     def __init__(self, old: Reading, new: Reading) -> None:
         self.old, self.new = old, new

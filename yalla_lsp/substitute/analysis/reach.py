@@ -11,7 +11,7 @@ from __future__ import annotations
 import functools
 import re
 
-from yalla_lsp.substitute.analysis.changes import Changes, Found, entities_of
+from yalla_lsp.substitute.analysis.changes import Changes, Found, entities_of, found_at
 from yalla_lsp.substitute.analysis.own_text import OwnText, blocks_before
 from yalla_lsp.substitute.analysis.pragma_edits import changes_warnings
 from yalla_lsp.substitute.errors import Miss
@@ -67,17 +67,30 @@ class Reach:
             if self._is_folded_into(earlier):
                 self._spread(set())
 
-    def follow_virtuals(self, places: Iterable[Place]) -> bool:
-        """Those definitions are optimized afresh. Returns whether that affects any more."""
+    def follow_inlining(self, stale: Iterable[Place], hidden: Iterable[Place]) -> bool:
+        """Follow the calls that an optimizer may have inlined, and that no reference shows.
+
+        The `stale` definitions are optimized afresh. The `hidden` ones have no code of their own.
+        Returns whether that affects any more.
+        """
         new, size = self._changes.new, len(self.tainted) + len(self.outdated_types)
-        for number, start in places:
-            for outer in entities_of(new, number):
-                for found in outer.walk():
-                    if found.entity.start == start and found.entity.traits & Trait.VIRTUAL:
-                        self._taint_virtual(found)
+        changed = [found_at(new, place) for place in stale]
+        names = {name for found in changed for name in found.entity.names_in_use}
+        for found in (found_at(new, place) for place in hidden):
+            is_affected = found.number in self.written and self._was_affected(found)
+            if is_affected or not names.isdisjoint(found.entity.body_words):
+                changed.append(found)
+                self.tainted.update(found.entity.names_in_use)
+        for found in changed:
+            if found.entity.traits & Trait.VIRTUAL:
+                self._taint_virtual(found)
         if is_more := len(self.tainted) + len(self.outdated_types) > size:
             self._spread(set())
         return is_more
+
+    def _was_affected(self, new: Found) -> bool:
+        old = self._changes.earlier(new)
+        return old is not None and any(found.place == old.place for found in self.affected)
 
     @functools.cached_property
     def _own(self) -> OwnText:

@@ -56,8 +56,9 @@ class Staleness:
         entity, lines = old.entity, self._census["by_block"].get(old.number, ())
         nodes = [node for line, node in lines if entity.first <= line <= entity.last]
         if entity.traits & Trait.DROPPABLE:  # a macro may define others on its line
-            return [node for node in nodes if old.place in self._census["homes"][node]]
-        return nodes
+            nodes = [node for node in nodes if old.place in self._census["homes"][node]]
+        copies = self._census["inlined"].get(old.number, ())
+        return nodes + [node for line, node in copies if entity.first <= line <= entity.last]
 
     def mentioning(self, identifiers: Iterable[str]) -> list[int]:
         found: list[int] = []
@@ -78,12 +79,14 @@ class Staleness:
         callers.update(self.importers_of(types))
         self.add([*over, *(node for node in callers if self._flags[node] & Node.FUNCTION)])
 
-    def importers_of(self, identifiers: set[str]) -> list[int]:
+    def importers_of(self, identifiers: set[str], only_instances: bool = False) -> list[int]:
         """Those that refer to an undefined symbol which involves one of these."""
         importers = self._census["importers"]
         symbols = " ".join(importers) if identifiers else ""
         mentions = [m for m in map(names.mention, identifiers) if m in symbols]
-        return [n for s, users in importers.items() if any(m in s for m in mentions) for n in users]
+        involved = (s for s in importers if any(mention in s for mention in mentions))
+        wanted = (s for s in involved if not only_instances or names.path(s) is None)
+        return [node for symbol in wanted for node in importers[symbol]]
 
     def add_variables(self, identifiers: Iterable[str]) -> None:
         self.add(n for n in self.mentioning(identifiers) if not self._flags[n] & Node.FUNCTION)

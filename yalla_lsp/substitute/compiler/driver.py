@@ -183,6 +183,10 @@ class Driver:
         """GCC takes the file's name from the text only if it also takes these from it."""
         return not self.is_clang
 
+    def listing_clones(self, path: str) -> list[str]:
+        """Has the optimizer say there what it inlined, if it can."""
+        return [] if self.is_clang else [f"-fdump-ipa-clones={path}"]
+
     def beside_source(self) -> list[str]:
         """Lets a copy of the source find the headers that lie beside the original."""
         return ["-iquote", os.path.dirname(self.command.source) or os.curdir]
@@ -192,7 +196,9 @@ class Driver:
         return ["-Xclang", "-include", "-Xclang", header] if self.is_clang else ["-include", header]
 
     def precompile_real(self, header: str) -> Job:
-        tuning = ["-fpch-instantiate-templates"] if self.is_clang else []
+        # A header may be saved unchanged. The launcher compares its text.
+        tuning = ["-fpch-instantiate-templates", "-Xclang", "-fno-pch-timestamp"]
+        tuning = tuning if self.is_clang else []
         options = [*tuning, *self._quiet(), "-c", "-x", "c++-header", header]
         return self._run(
             [*options, "-o", self.precompiled_path(header)], first=self.beside_source()

@@ -11,7 +11,7 @@ from yalla_lsp.graphs import reachable
 from yalla_lsp.objects import names
 from yalla_lsp.substitute.analysis.staleness import Node
 from yalla_lsp.substitute.generation.census import Census
-from yalla_lsp.substitute.reading.model import Entity, Trait
+from yalla_lsp.substitute.reading.model import Trait
 from yalla_lsp.substitute.reading.reading import Reading
 from yalla_lsp.substitute.reading.whole import WholeReader, unexpanded_macros
 from yalla_lsp.syntax.kinds import Kind
@@ -108,22 +108,28 @@ def started_instances(census: Census) -> list[tuple[int, list[int], list[int], s
         }
         users = [n for n in census.referrers[node] if not census.flags[n] & Node.STARTUP]
         candidates = [n for n, homes in enumerate(census.homes) if not mentioning.isdisjoint(homes)]
-        words = {name, *(word for p in mentioning for word in _names_of(census.entities[p]))}
+        words = {name, *(word for p in mentioning for word in census.entities[p].names_in_use)}
         found.append((node, users, candidates, words))
     return found
 
 
 def internal_constants(reading: Reading, census: Census) -> set[str]:
     """Internal variables that only their initializers write: either compile's copy will do."""
-    if any("mutable" in text for text in reading.texts.values()):
-        return set()
+    changeable: set[str] = set()  # types with a mutable field, however deep
+    for block in map(reading.blocks.__getitem__, range(len(reading.blocks))):
+        for entity in (e for e in block.entities if e.kind in (Kind.CLASS, Kind.ALIAS)):
+            fields = (e for e in entity.walk() if e.kind != Kind.FUNCTION)
+            if any("mutable" in e.words or not changeable.isdisjoint(e.words) for e in fields):
+                changeable.update(entity.names)
     constants = set()
     for node in census.started:
         heads = [
             reading.blocks[n].code[start : census.entities[n, start].end]
             for n, start in census.homes[node]
         ]
-        if heads and all(re.match(_CONSTANT, head) for head in heads):
+        words = (word for place in census.homes[node] for word in census.entities[place].words)
+        is_plain = changeable.isdisjoint(words) and not any("auto" in head for head in heads)
+        if heads and is_plain and all(re.match(_CONSTANT, head) for head in heads):
             constants.add(census.symbols[node][0].name)
     return constants
 
@@ -139,7 +145,7 @@ def internal_state(
     for place, entity in census.entities.items():
         if entity.kind in (Kind.FUNCTION, Kind.VARIABLE):
             for word in (*entity.words, *(entity.body_words if place in kept else ())):
-                users.setdefault(word, set()).update(_names_of(entity))
+                users.setdefault(word, set()).update(entity.names_in_use)
     state = []
     for node, flags in enumerate(census.flags):
         if not flags & Node.INTERNAL or flags & Node.STARTUP:
@@ -164,7 +170,7 @@ def internal_state(
             name
             for n in compiled_along
             for p in census.homes[n]
-            for name in _names_of(census.entities[p])
+            for name in census.entities[p].names_in_use
         }
         own = set((names.path(symbol) or [])[-1:]) - {""}
         state.append((node, seeds | reachable(own, lambda word: users.get(word, ()))))
@@ -194,8 +200,28 @@ def unmerged_literals(reading: Reading, census: Census) -> list[tuple[int, set[s
     ]
 
 
-def _names_of(entity: Entity) -> list[str]:
-    """Those of which one is written wherever it is used."""
-    if entity.traits & Trait.NAMELESS:
-        return [entity.owner, *entity.names] if entity.owner else ["operator", *entity.words]
-    return list(entity.names)
+def hidden_callees(reading: Reading, census: Census) -> set[Place]:
+    """The project's functions that an optimizer may inline, though the census has no call of them.
+
+    They are virtual, or destructors, or of a template that is instantiated elsewhere, or in a branch that is
+    taken only for constants; or called by those.
+    """
+    unemitted, entities = census.never_emitted(), census.entities
+    roots = {place for place in unemitted if entities[place].traits & Trait.VIRTUAL}
+    roots.update(place for place in unemitted if entities[place].names[0].startswith("~"))
+    extern, called = set[str](), set[str]()
+    for entity in entities.values():
+        extern.update(entity.words if entity.kind == Kind.INSTANTIATION else ())
+        called.update(entity.body_words if "__builtin_constant_p" in entity.body_words else ())
+    by_name: dict[str, list[Place]] = {}
+    for place, entity in entities.items():
+        if entity.traits & Trait.DROPPABLE and reading.blocks[place[0]].is_writable:
+            if not extern.isdisjoint((entity.owner, *entity.names)):
+                roots.add(place)
+            for name in entity.names_in_use if place in unemitted else ():
+                by_name.setdefault(name, []).append(place)
+
+    def callees(words: Iterable[str]) -> list[Place]:
+        return [place for word in words for place in by_name.get(word, ())]
+
+    return reachable([*roots, *callees(called)], lambda place: callees(entities[place].body_words))

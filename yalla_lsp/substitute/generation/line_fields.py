@@ -7,7 +7,7 @@ grew by one of those distances holds a line of that block. Any other difference 
 from __future__ import annotations
 
 import re
-from collections.abc import Container
+from collections.abc import Callable, Container
 
 from yalla_lsp.objects import atoms, contents
 from yalla_lsp.objects.atoms import Atoms
@@ -17,6 +17,7 @@ from yalla_lsp.substitute.reading.reading import Reading
 
 # Past 16 bits, and with no small factor, so that narrowing a line or taking its remainder shows.
 _FIRST_DISTANCE, _STEP = 100_003, 2 * 3 * 5 * 7 * 11
+_PLACE_IN_A_NAME = rb"\((?:lambda|unnamed \w+|anonymous \w+) at ([^\0:]+):\d"
 
 
 class LineFields:
@@ -62,6 +63,19 @@ class LineFields:
             for offset, distance in found or ():
                 fields.setdefault(self._blocks[distance], []).append((atom, offset))
         return fields, pinned
+
+
+def spelling_lines(graph: Atoms, file_of: Callable[[str], str | None]) -> dict[str, list[int]]:
+    """By file, the atoms with a literal that holds one of its lines, as clang names a lambda by."""
+    found: dict[str, list[int]] = {}
+    data = (n for n, role in enumerate(graph.roles) if role in (atoms.POOL, atoms.DATA))
+    if any(re.search(_PLACE_IN_A_NAME, graph.file.contents(number)) for number in data):
+        for atom in graph.references:
+            literals = (t for _, _, t, _ in contents.references(graph, atom, 0) if type(t) is bytes)
+            text = b"".join([graph.file.contents(atom), *literals])
+            for path in set(re.findall(_PLACE_IN_A_NAME, text)):
+                found.setdefault(file_of(path.decode("latin-1")) or "", []).append(atom)
+    return found
 
 
 def _by_name(graph: Atoms) -> dict[tuple[str, int], int]:

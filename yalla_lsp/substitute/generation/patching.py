@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import itertools
 import marshal
 import re
@@ -16,6 +17,7 @@ from yalla_lsp.objects import elf, names, unmerged
 from yalla_lsp.objects.assembly import read_graph
 from yalla_lsp.objects.atoms import Atoms
 from yalla_lsp.objects.demangling import exported_by
+from yalla_lsp.project.files import read_text
 from yalla_lsp.substitute.analysis.staleness import Node
 from yalla_lsp.substitute.compiler import messages
 from yalla_lsp.substitute.compiler.driver import Driver
@@ -23,9 +25,10 @@ from yalla_lsp.substitute.compiler.process import Job
 from yalla_lsp.substitute.errors import Miss
 from yalla_lsp.substitute.generation import facts
 from yalla_lsp.substitute.generation.census import Census, DebugPaths, list_unoptimized
+from yalla_lsp.substitute.generation.inlined import read_clones
 from yalla_lsp.substitute.generation.library_names import library_names
 from yalla_lsp.substitute.generation.light_header import LightHeader, cuts
-from yalla_lsp.substitute.generation.line_fields import LineFields
+from yalla_lsp.substitute.generation.line_fields import LineFields, spelling_lines
 from yalla_lsp.substitute.generation.plan import Plan
 from yalla_lsp.substitute.header import cpp, pragmas
 from yalla_lsp.substitute.header.slicing import index_names
@@ -100,7 +103,8 @@ class Preparation:
             driver.can_hide_bodies,
         )
         forced = self._force(plan.wrapped) if assembly else []
-        base_job = self._base_job or self._compile("base.o", driver.command.source, forced)
+        extra = [*forced, *driver.listing_clones(str(folder / "clones"))]
+        base_job = self._base_job or self._compile("base.o", driver.command.source, extra)
         startup = facts.startup_places(reading, census)
         kept = plan.kept | {p for p in startup if census.entities[p].traits & Trait.STARTUP}
         kept |= census.never_emitted()
@@ -171,6 +175,7 @@ class Preparation:
                 if census.entities[p].traits & (Trait.MEMBER | Trait.TEMPLATE) == 0
             },
             "startup": startup,
+            "hidden_callees": facts.hidden_callees(reading, census) if assembly else set(),
             "flattens": any("flatten" in word for word in used),
             "has_closed_hierarchy": any(map(names.is_closed_class, vtables)),
             "size": sum(len(reading.blocks[number].code) for number in numbers),
@@ -238,6 +243,8 @@ class Preparation:
                         census.referrers[callee].add(node)
         else:
             pairs = list(node_of_atom.items())
+        importers, inlined = census.importers(), dict[int, list[tuple[int, int]]]()
+        self._add_inlined(census, importers, inlined)
         atoms: list[list[int]] = [[] for _ in census.flags]
         for atom, node in pairs:
             atoms[node].append(atom)
@@ -246,7 +253,8 @@ class Preparation:
             "flags": census.flags,
             "references": [tuple(found) for found in census.references],
             "referrers": [tuple(found) for found in census.referrers],
-            "importers": census.importers(),
+            "importers": importers,
+            "inlined": inlined,
             "depths": census.depths(),
             "homes": [tuple(found) for found in census.homes],
             "atoms": [tuple(found) for found in atoms],
@@ -262,7 +270,32 @@ class Preparation:
             "state": facts.unmerged_literals(self._reading, census),
             "fields": {},
             "pinned": [],
+            "spelling_lines": spelling_lines(census.graph, self._editable_file),
         }
+
+    def _add_inlined(
+        self,
+        census: Census,
+        importers: dict[str, list[int]],
+        by_block: dict[int, list[tuple[int, int]]],
+    ) -> None:
+        if not (dump := self._folder / "clones").exists():
+            return
+        file_of, reading = functools.cache(self._editable_file), self._reading
+        for symbol, path, line, into in read_clones(read_text(dump), census.node_of):
+            holders = {census.node_of[name] for name in into if name != symbol}
+            if (node := census.node_of.get(symbol)) is not None:
+                census.referrers[node] |= holders
+                continue
+            importers.setdefault(symbol, []).extend(holders)
+            for number in reading.blocks_of(file) if (file := file_of(path)) else ():
+                if (
+                    0
+                    <= (offset := line - reading.blocks[number].line)
+                    < reading.blocks[number].length
+                ):
+                    by_block.setdefault(number, []).extend((offset, node) for node in holders)
+        dump.unlink()
 
     @staticmethod
     def _nodes_behind(pinned: set[int], graph: Atoms, record: CensusRecord) -> set[int]:
@@ -285,19 +318,23 @@ class Preparation:
     def _store_base(
         self, graph: Atoms, census: Census, forced: set[str], constants: set[str]
     ) -> None:
-        paths = DebugPaths(self._driver)
-        editable = {paths.of_marker(file): file for file in self._reading.texts}
         has_debug = self._driver.has_debug_information
         image, index = bases.prepare(
             graph,
             census.is_kept_unused,
-            (lambda p: editable.get(paths.of_line_table(p))) if has_debug else None,
+            self._editable_file if has_debug else None,
         )
         unasked = {atom for atom in index["roots"] for s in graph.named(atom) if s.name in forced}
         index["roots"] -= {a for a in unasked if not census.is_kept_unused(graph.named(a)[0].name)}
         index["constants"] = constants
         (self._folder / "image").write_bytes(image)
         store_part(self._folder, "base", index)
+
+    def _editable_file(self, path: str) -> str | None:
+        """Its name in line markers, given the one in an object."""
+        paths = DebugPaths(self._driver)
+        wanted = paths.of_line_table(path)
+        return next((file for file in self._reading.texts if paths.of_marker(file) == wanted), None)
 
     def _runtime_exports(self) -> str:
         library = "libc++.so.1" if self._driver.command.has("-stdlib=libc++") else "libstdc++.so"

@@ -121,6 +121,13 @@ class Entity:
         return [*keys, (owner, "virtual")] if is_virtual else keys
 
     @property
+    def names_in_use(self) -> list[str]:
+        """Those of which one is written wherever it is used."""
+        if self.traits & Trait.NAMELESS:
+            return [self.owner, *self.names] if self.owner else ["operator", *self.words]
+        return list(self.names)
+
+    @property
     def namespace(self) -> str:
         """The outermost that hides it from global lookup, if any does."""
         found = re.search(r"(?<!inline )namespace (?!__attribute)(\w+)", self.scope)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from yalla_lsp.objects import names
 from yalla_lsp.objects.dwarf import editing
 from yalla_lsp.substitute.analysis.changes import Changes, Found
 
@@ -27,6 +28,7 @@ class MovedLines:
         stale_atoms: set[int] = set()
         for file, shifts in changes.shifts.items():
             stale_atoms |= editing.outgrown(debug, file, shifts) if debug and any(shifts) else set()
+            self.stale_nodes.update(census["spelling_lines"].get(file, ()) if any(shifts) else ())
         self._shifts = changes.shifts.get(changes.old.main, [])
         if any(self._shifts):
             stale_atoms |= self._move_fields(affected)
@@ -60,7 +62,8 @@ class MovedLines:
     def _has_moved(self, node: int) -> bool:
         old = self._changes.old
         blocks = [old.blocks[number] for number, _ in self._census["homes"][node]]
-        if not blocks or any(block.file != old.main for block in blocks):
+        is_instance = names.path(self._census["names"][node]) is None  # maybe over a lambda below
+        if is_instance or not blocks or any(block.file != old.main for block in blocks):
             return True
         starts = ((block.line - block.shift, block.length) for block in blocks)
         return any(any(self._shifts[first : first + length]) for first, length in starts)

@@ -20,6 +20,8 @@ def select(edit: Edit, demands: Demands, work: Work, fresh: Atoms) -> Selection:
     stale = {atom for node in work.stale.nodes for atom in edit.census["atoms"][node]}
     try:
         selection = Selection(edit.base, fresh, stale, work.stale.restarts, edit.is_optimized)
+        _check_internal_state(edit, demands, work, selection)
+        selection.check_single_state()
         selection.check_startup(lambda name: _is_never_started(edit, work, name))
     except StartupConflictError as conflict:
         if work.stale.restarts:
@@ -33,7 +35,6 @@ def select(edit: Edit, demands: Demands, work: Work, fresh: Atoms) -> Selection:
         raise demands.of_whole_file(
             "the edit reaches a class whose subclasses the optimizer counts"
         )
-    _check_internal_state(edit, demands, work, selection)
     _check_kept_code(edit, demands, selection)
     _check_fresh_code(edit, demands, selection)
     _check_definitions(edit, work, stale - selection.replaced.keys())

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 
+from yalla_lsp.substitute.analysis.changes import found_at
 from yalla_lsp.substitute.analysis.staleness import Node, Staleness
 from yalla_lsp.substitute.header import cpp
 from yalla_lsp.substitute.header.assembly import Assembly, opening
@@ -42,8 +43,8 @@ class Work:
                     self._add_blocks_like(number)
             if edit.census["state"]:
                 self._add_internal_state()
-            if edit.is_optimized:
-                self._add_devirtualized()
+            while edit.is_optimized and self._add_inlined():
+                pass
         if self.written or stale.nodes or stale.restarts:
             self._add_counting()
         self._end = self._last_needed_run() + 1
@@ -165,13 +166,17 @@ class Work:
         # A library's templates may have variables to start, which only their bodies lead to.
         self.stale.restarts |= edit.driver.instruments or not edit.census["instances"]
 
-    def _add_devirtualized(self) -> None:
+    def _add_inlined(self) -> bool:
         edit, homes = self._edit, self._edit.census["homes"]
         places = edit.now(place for node in self.stale.nodes for place in homes[node])
-        if edit.reach.follow_virtuals(places):
+        own = (place for place in places if edit.new.blocks[place[0]].is_writable)
+        members = (found_at(edit.new, place).entity.owner for place in own)
+        self.stale.add(self.stale.importers_of(set(members) - {""}, only_instances=True))
+        if is_more := edit.reach.follow_inlining(places, edit.now(edit.patching["hidden_callees"])):
             self.written |= edit.reach.written
             self.stale.restarts |= edit.reach.restarts
             self._add_edited()
+        return is_more
 
     def _add_internal_state(self) -> None:
         """An optimizer must see every use of it, so its users are all compiled, or none is."""

@@ -60,6 +60,7 @@ if TYPE_CHECKING:
         atoms: list[tuple[int, ...]]  # of the base
         node_of_atom: dict[int, int]
         by_block: dict[int, list[tuple[int, int]]]  # the line and node of what was compiled there
+        inlined: dict[int, list[tuple[int, int]]]  # the same, for copies of what is no node
         started: list[int]  # the variables that start-up code initializes
         # Those of them that are initialized only if the file mentions them, as a template's are:
         # each with the nodes that refer to it, and the nodes and names that may only mention it.
@@ -68,6 +69,7 @@ if TYPE_CHECKING:
         state: list[tuple[int, set[str]]]  # internal state, and the names that lead to it
         fields: dict[int, list[tuple[int, int]]]  # by block: atom and offset that hold its line
         pinned: list[int]  # nodes that depend on lines in some other way
+        spelling_lines: dict[str, list[int]]  # by file: nodes with one of its lines in a string
 
     class Precompiled(TypedDict):
         """The lightweight header of the runs before the cut."""
@@ -90,6 +92,7 @@ if TYPE_CHECKING:
         stubbed: set[Place]
         strong: set[Place]  # and those that never get them back, as the base has their one copy
         startup: set[Place]  # what start-up code comes from
+        hidden_callees: set[Place]  # that an optimizer may inline, unknown to the census
         flattens: bool
         has_closed_hierarchy: bool
         size: int  # of all the preprocessed code
@@ -127,7 +130,7 @@ LAUNCHED = "launched"  # in an entry; touched after each compile through the lau
 
 SCRATCH = "scratch-"
 
-_FORMAT = f"yalla {__version__} 4 {sys.implementation.cache_tag} ".encode()
+_FORMAT = f"yalla {__version__} 5 {sys.implementation.cache_tag} ".encode()
 
 
 def entry_directory(command: CompileCommand) -> str:
