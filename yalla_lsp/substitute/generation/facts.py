@@ -203,8 +203,8 @@ def unmerged_literals(reading: Reading, census: Census) -> list[tuple[int, set[s
 def hidden_callees(reading: Reading, census: Census) -> set[Place]:
     """The project's functions that an optimizer may inline, though the census has no call of them.
 
-    They are virtual, or destructors, or of a template that is instantiated elsewhere, or in a branch that is
-    taken only for constants; or called by those.
+    They are virtual, or destructors, or of a template that is instantiated elsewhere, or in a
+    branch that is taken only for constants; or called by those.
     """
     unemitted, entities = census.never_emitted(), census.entities
     roots = {place for place in unemitted if entities[place].traits & Trait.VIRTUAL}

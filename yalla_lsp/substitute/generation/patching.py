@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from yalla_lsp.objects import base as bases
-from yalla_lsp.objects import elf, names, unmerged
+from yalla_lsp.objects import elf, names
 from yalla_lsp.objects.assembly import read_graph
 from yalla_lsp.objects.atoms import Atoms
 from yalla_lsp.objects.demangling import exported_by
@@ -25,11 +25,11 @@ from yalla_lsp.substitute.compiler.process import Job
 from yalla_lsp.substitute.errors import Miss
 from yalla_lsp.substitute.generation import facts
 from yalla_lsp.substitute.generation.census import Census, DebugPaths, list_unoptimized
-from yalla_lsp.substitute.generation.inlined import read_clones
 from yalla_lsp.substitute.generation.library_names import library_names
 from yalla_lsp.substitute.generation.light_header import LightHeader, cuts
-from yalla_lsp.substitute.generation.line_fields import LineFields, spelling_lines
+from yalla_lsp.substitute.generation.line_fields import LineFields
 from yalla_lsp.substitute.generation.plan import Plan
+from yalla_lsp.substitute.generation.record import make_record, nodes_behind
 from yalla_lsp.substitute.header import cpp, pragmas
 from yalla_lsp.substitute.header.slicing import index_names
 from yalla_lsp.substitute.reading.model import Trait
@@ -39,7 +39,7 @@ from yalla_lsp.substitute.store.snapshot import store_part
 from yalla_lsp.syntax.markers import path_of
 
 if TYPE_CHECKING:
-    from yalla_lsp.substitute.store.snapshot import CensusRecord, Patching
+    from yalla_lsp.substitute.store.snapshot import Patching
 
 
 class Preparation:
@@ -103,7 +103,8 @@ class Preparation:
             driver.can_hide_bodies,
         )
         forced = self._force(plan.wrapped) if assembly else []
-        extra = [*forced, *driver.listing_clones(str(folder / "clones"))]
+        (clones := folder / "clones").touch()
+        extra = [*forced, *driver.listing_clones(str(clones))]
         base_job = self._base_job or self._compile("base.o", driver.command.source, extra)
         startup = facts.startup_places(reading, census)
         kept = plan.kept | {p for p in startup if census.entities[p].traits & Trait.STARTUP}
@@ -117,7 +118,10 @@ class Preparation:
         lines = LineFields(reading)
         moved_job = self._compile_moved(lines, vocabulary, forced)
         graph = self._graph("base.o", base_job) if assembly else census.graph
-        record = self._record(census, graph)
+        record = make_record(
+            reading, census, graph, read_text(clones), functools.cache(self._editable_file)
+        )
+        clones.unlink()
         constants = facts.internal_constants(reading, census)
         if assembly:
             addressed = {
@@ -132,7 +136,7 @@ class Preparation:
             record["fields"], pinned = lines.compare(graph, moved)
             folded = lines.without_fields(record["fields"])
             record["pinned"] = sorted(
-                self._nodes_behind(pinned, graph, record).union(
+                nodes_behind(pinned, graph, record).union(
                     node for number in folded for _, node in census.by_block.get(number, ())
                 )
             )
@@ -223,97 +227,6 @@ class Preparation:
         return self._compile(
             "moved.o", str(source), ["-w", "-g0", *self._driver.beside_source(), *forced]
         )
-
-    def _record(self, census: Census, graph: Atoms) -> CensusRecord:
-        node_of_atom = {atom: atom for atom in graph.references}
-        if graph is not census.graph:
-            stems = (
-                (a, census.node_of.get(names.stem(s.name)))
-                for a in graph.references
-                for s in graph.named(a)
-            )
-            pairs = [(atom, node) for atom, node in stems if node is not None]
-            node_of_atom = dict(pairs)
-            for atom, node in pairs:  # an optimizer makes new references, as when it devirtualizes
-                for target in graph.targets(atom) & node_of_atom.keys():
-                    if (
-                        census.flags[callee := node_of_atom[target]] & Node.FUNCTION
-                        and callee != node
-                    ):
-                        census.referrers[callee].add(node)
-        else:
-            pairs = list(node_of_atom.items())
-        importers, inlined = census.importers(), dict[int, list[tuple[int, int]]]()
-        self._add_inlined(census, importers, inlined)
-        atoms: list[list[int]] = [[] for _ in census.flags]
-        for atom, node in pairs:
-            atoms[node].append(atom)
-        return {
-            "names": [" ".join(symbol.name for symbol in found) for found in census.symbols],
-            "flags": census.flags,
-            "references": [tuple(found) for found in census.references],
-            "referrers": [tuple(found) for found in census.referrers],
-            "importers": importers,
-            "inlined": inlined,
-            "depths": census.depths(),
-            "homes": [tuple(found) for found in census.homes],
-            "atoms": [tuple(found) for found in atoms],
-            "node_of_atom": node_of_atom,
-            "by_block": census.by_block,
-            "started": sorted(census.started),
-            "instances": facts.started_instances(census),
-            "pools": {
-                node: unmerged.without_strings(census.graph, node).decode("latin-1")
-                for node, flags in enumerate(census.flags)
-                if flags & Node.UNNAMED and len(census.referrers[node]) > 1
-            },
-            "state": facts.unmerged_literals(self._reading, census),
-            "fields": {},
-            "pinned": [],
-            "spelling_lines": spelling_lines(census.graph, self._editable_file),
-        }
-
-    def _add_inlined(
-        self,
-        census: Census,
-        importers: dict[str, list[int]],
-        by_block: dict[int, list[tuple[int, int]]],
-    ) -> None:
-        if not (dump := self._folder / "clones").exists():
-            return
-        file_of, reading = functools.cache(self._editable_file), self._reading
-        for symbol, path, line, into in read_clones(read_text(dump), census.node_of):
-            holders = {census.node_of[name] for name in into if name != symbol}
-            if (node := census.node_of.get(symbol)) is not None:
-                census.referrers[node] |= holders
-                continue
-            importers.setdefault(symbol, []).extend(holders)
-            for number in reading.blocks_of(file) if (file := file_of(path)) else ():
-                if (
-                    0
-                    <= (offset := line - reading.blocks[number].line)
-                    < reading.blocks[number].length
-                ):
-                    by_block.setdefault(number, []).extend((offset, node) for node in holders)
-        dump.unlink()
-
-    @staticmethod
-    def _nodes_behind(pinned: set[int], graph: Atoms, record: CensusRecord) -> set[int]:
-        """An atom that is no node, like a table or start-up code, answers through its users."""
-        node_of, starters = (
-            record["node_of_atom"],
-            [n for n, f in enumerate(record["flags"]) if f & Node.STARTUP],
-        )
-        nodes, seen = set[int](), set[int]()
-        while pinned:
-            seen |= pinned
-            nodes.update(node_of[atom] for atom in pinned & node_of.keys())
-            unknown = pinned - node_of.keys()
-            nodes.update(starters if unknown & graph.startup() else ())
-            pinned = {
-                atom for atom in graph.references if unknown and graph.targets(atom) & unknown
-            } - seen
-        return nodes
 
     def _store_base(
         self, graph: Atoms, census: Census, forced: set[str], constants: set[str]
