@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 _DEFINITION = re.compile(r"(?m)^#[ \t]*define[ \t]+(\w+)((?:\\\n|.)*)")
 _RESTORED = re.compile(r'p(?:ush|op)_macro\s*\(\s*\\?"(\w+)')
 _MARKED = re.compile(r"(?:GCC poison|clang (?:poison|deprecated|final|restrict_expansion))\b(.*)")
+_REFERENCE = r"&\s*\w+\s*(?:__attribute__\s*)?.$"
 _CONSTANT = re.compile(r"(?:static\s+)?const\s[^*=({;]*[=({;]")
 
 
@@ -129,7 +130,8 @@ def internal_constants(reading: Reading, census: Census) -> set[str]:
         ]
         words = (word for place in census.homes[node] for word in census.entities[place].words)
         is_plain = changeable.isdisjoint(words) and not any("auto" in head for head in heads)
-        if heads and is_plain and all(re.match(_CONSTANT, head) for head in heads):
+        declared = [re.match(_CONSTANT, head) for head in heads]
+        if declared and all(d and (is_plain or re.search(_REFERENCE, d[0])) for d in declared):
             constants.add(census.symbols[node][0].name)
     return constants
 
