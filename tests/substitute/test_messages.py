@@ -87,3 +87,14 @@ def test_compiler_gets_the_users_locale(gcc_project):
     command = ["env", "-u", "LC_ALL", "-u", "LC_CTYPE", "LANG=C"]
     done = gcc_project.run(*command, "yalla-cc", *gcc_project.compile_command(), check=False)
     assert "'missing'" in done.stderr
+
+
+def test_warnings_that_are_off_around_a_template_stay_off_in_its_instances(project, start):
+    project.write(
+        "sloppy.hpp", "template <class T> bool sloppy(T a, unsigned b) { return a < b; }\n"
+    )
+    off = '#pragma GCC diagnostic push\n#pragma GCC diagnostic ignored "-Wsign-compare"\n'
+    library = f'{off}#include "sloppy.hpp"\n#pragma GCC diagnostic pop\n'
+    start(project, "int main() { return sloppy(1u, 2); }\n", "-Wsign-compare", library=library)
+    project.edit("1u", "1")
+    assert project.check(PATCH).diagnostics == []

@@ -71,3 +71,20 @@ def uncoloured(messages: str) -> str:
 def first_error(messages: str) -> str:
     lines = uncoloured(messages).encode("latin-1").decode(errors="replace").splitlines()
     return next((line for line in lines if "error: " in line.lower()), lines[-1] if lines else "")
+
+
+def without(said: str, silenced: dict[str, set[str]]) -> str:
+    """Less the warnings whose options are `silenced` in their files."""
+    if not (silenced and said):
+        return said
+
+    def is_silenced(remark: Remark) -> bool:
+        option = re.search(r"^warning: .*\[(-W[^]=]+)=?\]$", remark.says)
+        return bool(option and option[1] in silenced.get(remark.path, ()))
+
+    parsed = Messages(said)
+    kept = [group for group in parsed.groups if not any(map(is_silenced, group))]
+    if len(kept) == len(parsed.groups):
+        return said
+    texts = (remark.includes + remark.context + remark.body for group in kept for remark in group)
+    return "".join([*texts, *parsed.unplaced])

@@ -24,7 +24,7 @@ _DEFINITION = re.compile(r"(?m)^#[ \t]*define[ \t]+(\w+)((?:\\\n|.)*)")
 _RESTORED = re.compile(r'p(?:ush|op)_macro\s*\(\s*\\?"(\w+)')
 _MARKED = re.compile(r"(?:GCC poison|clang (?:poison|deprecated|final|restrict_expansion))\b(.*)")
 _REFERENCE = r"&\s*\w+\s*(?:__attribute__\s*)?.$"
-_CONSTANT = re.compile(r"(?:static\s+)?const\s[^*=({;]*[=({;]")
+_CONSTANT = re.compile(r"(?:__attribute__\s*\(\(\w+\)\)\s*)?(?:static\s+)?const\s[^*=({;]*[=({;]")
 
 
 def macros(reader: WholeReader, sources: Iterable[str]) -> Macros:
@@ -119,21 +119,23 @@ def internal_constants(reading: Reading, census: Census) -> set[str]:
     changeable: set[str] = set()  # types with a mutable field, however deep
     for block in map(reading.blocks.__getitem__, range(len(reading.blocks))):
         for entity in (e for e in block.entities if e.kind in (Kind.CLASS, Kind.ALIAS)):
-            fields = (e for e in entity.walk() if e.kind != Kind.FUNCTION)
+            fields = [entity, *filter(_is_field, entity.walk())]
             if any("mutable" in e.words or not changeable.isdisjoint(e.words) for e in fields):
                 changeable.update(entity.names)
     constants = set()
     for node in census.started:
-        heads = [
-            reading.blocks[n].code[start : census.entities[n, start].end]
-            for n, start in census.homes[node]
-        ]
+        homes = ((reading.blocks[p[0]], census.entities[p]) for p in census.homes[node])
+        heads = [block.code[entity.specifiers : entity.end] for block, entity in homes]
         words = (word for place in census.homes[node] for word in census.entities[place].words)
         is_plain = changeable.isdisjoint(words) and not any("auto" in head for head in heads)
         declared = [re.match(_CONSTANT, head) for head in heads]
         if declared and all(d and (is_plain or re.search(_REFERENCE, d[0])) for d in declared):
             constants.add(census.symbols[node][0].name)
     return constants
+
+
+def _is_field(member: Entity) -> bool:
+    return member.kind != Kind.FUNCTION and bool(member.traits & Trait.NAMELESS)
 
 
 def internal_state(

@@ -162,6 +162,7 @@ class _Generation:
         inputs = Inputs(driver, [path for path, _ in dependencies], job.messages)
         main = cut[1][-1].inclusion.file
         texts = {main: inputs.texts[command.source_path]}
+        keeps_pragmas = driver.keeps_pragmas_in_precompiled_header
         snapshot: Snapshot = {
             "identity": flags.identity(command),
             "is_clang": driver.is_clang,
@@ -170,6 +171,7 @@ class _Generation:
             "texts": texts,
             "dependencies": dependencies,
             "messages": "",
+            "silenced": {} if keeps_pragmas else pieces.silenced_warnings(cut[1]),
             "locale": stamps.locale(command),
             "stored": {},
             "digest": b"",

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import hashlib
+import os
 import re
 
 from yalla_lsp.errors import YallaError
 from yalla_lsp.substitute.reading.outline import macros_of
-from yalla_lsp.syntax.markers import marker
+from yalla_lsp.syntax.markers import marker, path_of
 
 MAX_BYTES = 200_000_000
 
+_DIAGNOSTIC = re.compile(r'#pragma GCC diagnostic (\w+)(?: +"([^"=]+))?')
 _SWITCH = re.compile(r"""\n# (\d+) "((?:[^"\\\n]|\\.)*)" ([12])([ \d]*)(?=\n)""")
 
 
@@ -61,3 +63,21 @@ def cut(output: str) -> tuple[str, list[Piece]]:
     pieces = [*pieces[1:], Piece(inclusion, line, output[start:])]
     predefined = "".join(macros_of(p.text) for p in pieces if p.inclusion.file.startswith("<"))
     return predefined, [piece for piece in pieces if not piece.inclusion.file.startswith("<")]
+
+
+def silenced_warnings(pieces: list[Piece]) -> dict[str, set[str]]:
+    """By their names in messages: the files that pragmas around them keep some warnings from."""
+    stack: list[set[str]] = [set()]
+    found: dict[str, set[str]] = {}
+    for piece in pieces:
+        throughout = set(stack[-1])
+        for action, option in _DIAGNOSTIC.findall(piece.text) if "#pragma" in piece.text else ():
+            if action in ("push", "pop"):
+                stack = [*stack, set(stack[-1])] if action == "push" else stack[:-1] or [set()]
+            else:
+                (stack[-1].add if action == "ignored" else stack[-1].discard)(option)
+            throughout &= stack[-1]
+        if not piece.inclusion.is_system:
+            path = os.fsencode(path_of(piece.inclusion.file)).decode("latin-1")
+            found[path] = found.get(path, throughout) & throughout
+    return {path: options for path, options in found.items() if options}

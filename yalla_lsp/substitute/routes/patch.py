@@ -96,7 +96,7 @@ class Patch:
 
         said, data = "", elf.empty_object()
         if job:
-            said = job.wait().messages
+            said = messages.without(job.wait().messages, self._snapshot["silenced"])
             if job.status:
                 raise self._failure(messages.uncoloured(said))
             with open(path, "rb") as file:

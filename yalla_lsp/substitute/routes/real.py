@@ -58,7 +58,10 @@ def compile_source(driver: Driver, snapshot: Snapshot, output: str) -> tuple[int
     assert snapshot["real_header"]
     header, earlier = snapshot["real_header"]
     job = driver.compile_with_real(header, output).wait()
-    said = job.messages
+    said = messages.without(job.messages, snapshot["silenced"])
+    silenced = {f"[-Werror={o[2:]}" for options in snapshot["silenced"].values() for o in options}
+    if any(option in said for option in silenced):
+        raise Miss("the precompiled header forgets that a warning is off")
     if job.status and (
         job.status < 0 or "error" not in said or "PCH" in said or "precompiled" in said
     ):

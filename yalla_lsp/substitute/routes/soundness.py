@@ -148,8 +148,11 @@ def _check_instances(edit: Edit, work: Work, selection: Selection) -> None:
         is_renewed = not selection.replaced.keys().isdisjoint(census["atoms"][node])
         return not (is_kept(node) or is_renewed or (edit.is_optimized and node in work.stale.nodes))
 
+    fresh = set(selection.freshly_started)
+    if work.stale.restarts:  # an optimizer may have found that it takes no code
+        fresh.update(symbol.name for symbol in selection.fresh.file.symbols if symbol.section)
     for node, users, candidates, words in census["instances"]:
-        if census["names"][node].split()[0] in selection.freshly_started:
+        if census["names"][node].split()[0] in fresh:
             continue
         if users:
             is_mentioned = any(map(is_kept, users))

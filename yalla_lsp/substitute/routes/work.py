@@ -250,7 +250,7 @@ class Work:
             else header["mentioned"]
         )
         chosen.live |= mentioned - index.keys() - chosen.waiting.keys()
-        chosen.use(mentioned - chosen.live if self._end == len(new.runs) else ())
+        chosen.use(mentioned - chosen.live)
         return chosen if is_real or header["left_out"].isdisjoint(chosen.live) else None
 
     def _slice(self, index: dict[str, list[int]], definitions: set[Place]) -> Slice:

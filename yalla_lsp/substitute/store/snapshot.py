@@ -111,6 +111,7 @@ if TYPE_CHECKING:
         texts: dict[str, str]  # of the editable files, by their names in line markers
         dependencies: Dependencies
         messages: str
+        silenced: dict[str, set[str]]  # warnings that a precompiled header forgets to keep quiet
         locale: list[str | None]
         stored: dict[bytes, Stored]  # by the digest of the editable files
         digest: bytes
@@ -130,7 +131,7 @@ LAUNCHED = "launched"  # in an entry; touched after each compile through the lau
 
 SCRATCH = "scratch-"
 
-_FORMAT = f"yalla {__version__} 5 {sys.implementation.cache_tag} ".encode()
+_FORMAT = f"yalla {__version__} 6 {sys.implementation.cache_tag} ".encode()
 
 
 def entry_directory(command: CompileCommand) -> str:
