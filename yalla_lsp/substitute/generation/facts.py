@@ -11,7 +11,7 @@ from yalla_lsp.graphs import reachable
 from yalla_lsp.objects import names
 from yalla_lsp.substitute.analysis.staleness import Node
 from yalla_lsp.substitute.generation.census import Census
-from yalla_lsp.substitute.reading.model import Trait
+from yalla_lsp.substitute.reading.model import Entity, Trait
 from yalla_lsp.substitute.reading.reading import Reading
 from yalla_lsp.substitute.reading.whole import WholeReader, unexpanded_macros
 from yalla_lsp.syntax.kinds import Kind
