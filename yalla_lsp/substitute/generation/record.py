@@ -14,6 +14,7 @@ from yalla_lsp.substitute.generation.census import Census
 from yalla_lsp.substitute.generation.inlined import read_clones
 from yalla_lsp.substitute.generation.line_fields import spelling_lines
 from yalla_lsp.substitute.reading.reading import Reading
+from yalla_lsp.syntax.kinds import Kind
 
 if TYPE_CHECKING:
     from yalla_lsp.substitute.store.snapshot import CensusRecord
@@ -29,7 +30,7 @@ def make_record(
     pairs = _atoms_and_nodes(census, base)
     node_of_atom = dict(pairs)
     atoms: list[list[int]] = [[] for _ in census.flags]
-    unknown = base.group_of.keys() & base.references.keys() - node_of_atom.keys()
+    unknown = _of_the_project(reading, base, base.group_of.keys() - node_of_atom.keys())
     for atom, node in pairs:  # what only the optimizer came to need is stale with its users
         atoms[node] += reachable([atom], lambda a: base.targets(a) & unknown) if unknown else [atom]
     if base is not census.graph:
@@ -74,6 +75,15 @@ def nodes_behind(atoms: set[int], base: Atoms, record: CensusRecord) -> set[int]
         nodes.update(starters if unknown & base.startup() else ())
         atoms = {a for a in base.references if unknown and base.targets(a) & unknown} - seen
     return nodes
+
+
+def _of_the_project(reading: Reading, base: Atoms, atoms: set[int]) -> set[int]:
+    """Those whose symbols involve one of its classes or functions."""
+    declared = (e for n in reading.editable_blocks() for e in reading.blocks[n].entities)
+    own = {name for e in declared if e.kind != Kind.NAMESPACE for name in (*e.names, e.owner)}
+    mentions = [names.mention(name) for name in own if name]
+    symbols = ((atom, s.name) for atom in atoms & base.references.keys() for s in base.named(atom))
+    return {atom for atom, name in symbols if any(mention in name for mention in mentions)}
 
 
 def _atoms_and_nodes(census: Census, base: Atoms) -> list[tuple[int, int]]:
