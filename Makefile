@@ -12,14 +12,14 @@ demo: $(VENV)/installed $(VENV)/eigen
 	examples/eigen/demo.sh $(VENV)/eigen/cmeel.prefix/include/eigen3
 
 test: lint $(if $(CI)$(shell command -v npm),lint-extension)
-	$(BIN)/pytest --numprocesses auto --dist worksteal
+	$(BIN)/pytest --numprocesses auto --dist loadfile
 
 test-quick: $(VENV)/installed
 	$(BIN)/pytest -m quick
 
 # The edit catalogue alone, for the compilers that YALLA_TEST_COMPILERS names.
 test-newest: $(VENV)/installed
-	$(BIN)/pytest -m newest --numprocesses auto --dist worksteal
+	$(BIN)/pytest -m newest --numprocesses auto --dist loadfile
 
 lint: $(VENV)/installed
 	$(BIN)/ruff check .
