@@ -12,7 +12,7 @@ from yalla_lsp.bobox import api
 from yalla_lsp.bobox.report import Report
 from yalla_lsp.frontend.worker import Worker
 from yalla_lsp.project.command import SOURCE_SUFFIXES, CompileCommand
-from yalla_lsp.project.files import read_text
+from yalla_lsp.project.files import path_to_text, read_text
 from yalla_lsp.project.settings import Settings
 from yalla_lsp.project.sources import BorrowedCommand, compiling, index_project
 from yalla_lsp.rewrite.model import Fix
@@ -69,7 +69,7 @@ def _check(
     if not path.endswith(SOURCE_SUFFIXES):
         command, text = compiling(command, f"{path}.cpp"), ""
         others.insert(0, path)
-    includes = "".join(f'#include "{os.fsencode(other).decode("latin-1")}"\n' for other in others)
+    includes = "".join(f'#include "{path_to_text(other)}"\n' for other in others)
     joint = worker.analyze(job, command, f"{text}\n;\n{includes}")
     joint.texts |= report.texts
     return report if len(joint.errors) > len(report.errors) else joint  # their names may clash

@@ -49,6 +49,15 @@ def read_text(path: str | os.PathLike[str]) -> str:
         return file.read().decode("latin-1")
 
 
+def path_to_text(path: str | os.PathLike[str]) -> str:
+    """As it stands in what `read_text` gives."""
+    return os.fsencode(path).decode("latin-1")
+
+
+def text_to_path(text: str) -> str:
+    return os.fsdecode(text.encode("latin-1"))
+
+
 def replace_file(path: str | os.PathLike[str], *parts: bytes | bytearray, mode: int = 0) -> None:
     """Write `parts` beside `path`, then move them into place."""
     temporary = f"{os.fspath(path)}.{os.urandom(4).hex()}.tmp"

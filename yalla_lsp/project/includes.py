@@ -9,7 +9,7 @@ from collections.abc import Iterator
 
 from yalla_lsp.project.command import CompileCommand
 from yalla_lsp.project.database import precompiled_headers
-from yalla_lsp.project.files import read_text
+from yalla_lsp.project.files import read_text, text_to_path
 from yalla_lsp.project.flags import canonical_options
 
 _INCLUDE = re.compile(r'#[ \t]*include[ \t]*([<"][^>"\n]+)')
@@ -63,4 +63,4 @@ def _folders(command: CompileCommand) -> list[str]:
 @functools.lru_cache(maxsize=50_000)
 def _spellings(path: str, _modified: int) -> list[str]:
     """Each with its opening quote or bracket."""
-    return [os.fsdecode(found.encode("latin-1")) for found in _INCLUDE.findall(read_text(path))]
+    return [text_to_path(found) for found in _INCLUDE.findall(read_text(path))]

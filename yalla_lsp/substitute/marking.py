@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import os
 import re
 from collections.abc import Iterable
 from pathlib import Path
 
 from yalla_lsp.errors import YallaError
 from yalla_lsp.project.command import CompileCommand
+from yalla_lsp.project.files import path_to_text, text_to_path
 from yalla_lsp.rewrite.model import Edit, FileChange
 from yalla_lsp.substitute.marks import MARK, MARK_PATTERN, REPLACEMENT_NOTE, own_headers
 from yalla_lsp.syntax.directives import Directive, includes
@@ -32,7 +32,7 @@ def real_operand(text: str, include: Directive) -> str:
 
 def real_header(text: str, include: Directive) -> str:
     """The name between the brackets or quotes, as the user would type it."""
-    return os.fsdecode(real_operand(text, include)[1:-1].encode("latin-1"))
+    return text_to_path(real_operand(text, include)[1:-1])
 
 
 def real_headers(text: str) -> list[str]:
@@ -46,7 +46,7 @@ def mark(text: str, include: Directive) -> list[Edit]:
 def replace(text: str, include: Directive, generated: Path) -> list[Edit]:
     if is_replaced(text, include):
         return []
-    name = os.fsencode(generated.name).decode("latin-1")
+    name = path_to_text(generated.name)
     replacement = f'"{name}" {REPLACEMENT_NOTE}{include.operand} */'
     return [Edit(include.operand_start, include.operand_end, replacement), *restore(text, include)]
 

@@ -8,7 +8,7 @@ from __future__ import annotations
 import os
 
 from yalla_lsp.project.command import CompileCommand
-from yalla_lsp.project.files import read_text
+from yalla_lsp.project.files import read_text, text_to_path
 
 MARK = "// yalla: substitute"
 REPLACEMENT_NOTE = "/* yalla: replaces "
@@ -74,7 +74,7 @@ def own_headers(command: CompileCommand, source: str, within: str = "") -> list[
         includer, text = pending.pop()
         for opener, name in _includes(text):
             beside = [os.path.dirname(includer)] if opener == '"' else []
-            spelled = os.fsdecode(name.encode("latin-1"))
+            spelled = text_to_path(name)
             paths = (os.path.join(folder, spelled) for folder in beside + folders)
             path = next((os.path.realpath(path) for path in paths if os.path.isfile(path)), "")
             if path.startswith(root) and path not in found:

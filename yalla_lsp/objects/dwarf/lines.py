@@ -9,7 +9,7 @@ from collections.abc import Callable
 from yalla_lsp.objects.dwarf import forms, numbers
 from yalla_lsp.objects.elf import RELOCATION, WORD, ObjectFile, UnsupportedObjectError
 
-_EXTENDED, _COPY, _ADVANCE_PC, _ADVANCE_LINE, _SET_FILE, _FIXED_ADVANCE_PC = 0, 1, 2, 3, 4, 9
+_EXTENDED, _COPY, _ADVANCE_LINE, _SET_FILE, _FIXED_ADVANCE_PC = 0, 1, 3, 4, 9
 _END_SEQUENCE, _SET_ADDRESS = 1, 2
 _PATH, _DIRECTORY = 1, 2
 

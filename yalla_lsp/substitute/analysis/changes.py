@@ -5,7 +5,7 @@ from __future__ import annotations
 import bisect
 import re
 
-from yalla_lsp.substitute.reading.model import LINE_VALUE, Block, Entity, Run, Trait
+from yalla_lsp.substitute.reading.model import LINE_PREFIX, LINE_VALUE, Block, Entity, Run, Trait
 from yalla_lsp.substitute.reading.reading import Reading
 from yalla_lsp.syntax.kinds import Kind
 from yalla_lsp.syntax.markers import path_of
@@ -78,7 +78,7 @@ class Found:
         return any(e.traits & (Trait.STARTUP | Trait.INITIALIZED) for e in self.entity.walk())
 
     def lines(self, before_moving: bool = False) -> tuple[int, int]:
-        line = self.block.line - (self.block.shift if before_moving else 0)
+        line = self.block.old_line if before_moving else self.block.line
         return line + self.entity.first, line + self.entity.last
 
     def members(self) -> list[Found]:
@@ -128,6 +128,16 @@ class Changes:
         self.shifts = {file: self._shifts(file) for file in self._moves}
         """For each file that changed, how far each of its old lines moved."""
 
+    @property
+    def before(self) -> list[Found]:
+        """The declarations that were removed or edited, as they were."""
+        return [*self.removed, *(old for old, _ in self.edited)]
+
+    @property
+    def after(self) -> list[Found]:
+        """Those that were added or edited, as they are."""
+        return [*self.added, *(new for _, new in self.edited)]
+
     def is_own(self, found: Found) -> bool:
         return found.block.file in self.old.texts or found.block.file in self.new.texts
 
@@ -153,7 +163,7 @@ class Changes:
         after = self._items(self.new, new, shared_runs, shared)
         for number in shared:
             block = self.new.blocks[number]
-            self._moves.get(block.file, {})[block.line - block.shift] = block.shift
+            self._moves.get(block.file, {})[block.old_line] = block.shift
         self._align(before, after)
         self._note_other_text(numbers[0] - shared, numbers[1] - shared)
 
@@ -276,7 +286,7 @@ def _spelled(code: str, is_exact: bool = True) -> list[str]:
 
     if not is_exact:
         return code.split()
-    tokens = spelled_tokens(re.sub(LINE_VALUE, "0", code) if "2093" in code else code)
+    tokens = spelled_tokens(re.sub(LINE_VALUE, "0", code) if LINE_PREFIX in code else code)
     if tokens[:1] == ["enum"] and "}" in tokens and tokens[(last := tokens.index("}") - 1)] == ",":
         del tokens[last]
     return tokens

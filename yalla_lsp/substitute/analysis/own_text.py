@@ -30,21 +30,23 @@ class OwnText:
         self.entities = [inner for found in outermost for inner in found.walk()]
         self.types: set[str] = set()
         self._readings = changes.old, new
-        self._aliases: dict[str, list[str]] = {}
         self._type_names: set[str] = set()  # with no enumerator or variable
-        self._spellings: dict[str, list[Found]] = {}
+        self._aliases: dict[str, list[Found]] = {}
         for found in [*self.entities, *filter(changes.is_own, changes.removed)]:
             entity = found.entity
             if entity.kind == Kind.ALIAS and entity.names:
-                self._aliases.setdefault(entity.names[0], []).extend(entity.words)
-                self._spellings.setdefault(entity.names[0], []).append(found)
+                self._aliases.setdefault(entity.names[0], []).append(found)
             elif entity.defines_type and not entity.traits & Trait.SPECIALIZATION:
                 self.types.update(entity.names)
                 self._type_names.update(entity.names[:1])
 
     def types_named(self, words: Iterable[str]) -> set[str]:
         """The classes and enums that the words name, directly or through aliases."""
-        return reachable(words, lambda word: self._aliases.get(word, ())) & self.types
+
+        def targets(name: str) -> list[str]:
+            return [word for alias in self._aliases.get(name, ()) for word in alias.entity.words]
+
+        return reachable(words, targets) & self.types
 
     def always_names_type(self, text: str, computing: set[str], depth: int = 8) -> bool:
         """Whether the types in `text` hold one of the project's, and do not merely come from it.
@@ -54,13 +56,13 @@ class OwnText:
         templates = set(re.findall(r"(\w+)\s*<", text))
         if re.search(r">\s*::|\b(?:decltype|sizeof|alignof)\b", text) or not depth:
             return False
-        if not (computing.isdisjoint(templates) and templates.isdisjoint(self._spellings)):
+        if not (computing.isdisjoint(templates) and templates.isdisjoint(self._aliases)):
             return False
 
         def is_own(word: str) -> bool:
-            if word not in self._spellings:
+            if word not in self._aliases:
                 return word in self._type_names
-            targets = (re.sub(rf"\b{word}\b", "", alias.text) for alias in self._spellings[word])
+            targets = (re.sub(rf"\b{word}\b", "", alias.text) for alias in self._aliases[word])
             return all(self.always_names_type(target, computing, depth - 1) for target in targets)
 
         return any(map(is_own, re.findall(r"\b\w+\b(?!\s*::)", text)))
@@ -92,11 +94,8 @@ class OwnText:
 
     @functools.cached_property
     def _above_libraries(self) -> set[int]:
-        above: set[int] = set()
-        for runs in (reading.runs for reading in self._readings):
-            last = max((n for n, r in enumerate(runs) if r.blocks and not r.is_editable), default=0)
-            above.update(*(run.blocks for run in runs[:last] if run.is_editable))
-        return above
+        runs = (run for reading in self._readings for run in reading.runs_above_libraries())
+        return {number for run in runs if run.is_editable for number in run.blocks}
 
     def contradicted_by(self, new: Found) -> list[Found]:
         """Its other declarations, if they differ in a way that a system header is forgiven."""

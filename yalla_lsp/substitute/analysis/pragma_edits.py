@@ -22,8 +22,7 @@ def _reaches_past_itself(changes: Changes, found: Found) -> bool:
 
 def changes_warnings(changes: Changes) -> bool:
     """Whether other warnings now apply to the main file. Raises `Miss` for any other effect."""
-    before = [*changes.removed, *(old for old, _ in changes.edited)]
-    after = [*changes.added, *(new for _, new in changes.edited)]
+    before, after = changes.before, changes.after
     for found in after:
         if unknown := pragmas.first_unknown(found.text):
             raise Miss(f"#pragma {unknown} is not known to be safe to substitute under")

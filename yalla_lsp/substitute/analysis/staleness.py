@@ -5,6 +5,7 @@ The graph is the census: what an unoptimized compile emits, and what each part r
 
 from __future__ import annotations
 
+import functools
 import re
 
 from yalla_lsp.objects import names
@@ -50,7 +51,6 @@ class Staleness:
         self._census, self._changes, self._is_optimized = census, changes, is_optimized
         self._flags = census["flags"]
         self._passed: set[int] = set()
-        self._present: set[int] | None = None
 
     def nodes_of(self, old: Found) -> list[int]:
         entity, lines = old.entity, self._census["by_block"].get(old.number, ())
@@ -193,7 +193,7 @@ class Staleness:
         for place in self._census["homes"][node]:
             if successor := changes.successors.get(place):
                 place = successor.place
-            elif place[0] not in self._present_blocks():
+            elif place[0] not in self._present_blocks:
                 continue
             is_defined = True
             block = changes.new.blocks[place[0]]
@@ -205,10 +205,9 @@ class Staleness:
                 self.restored.add(place)
         return is_defined
 
+    @functools.cached_property
     def _present_blocks(self) -> set[int]:
-        if self._present is None:
-            self._present = set().union(*(run.blocks for run in self._changes.new.runs))
-        return self._present
+        return self._changes.new.all_blocks()
 
     def _is_own_table(self, node: int, user: int) -> bool:
         """A table of jumps or handlers, through which a function refers to more."""

@@ -13,10 +13,12 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from yalla_lsp.graphs import reachable
 from yalla_lsp.objects import atoms, elf, names
 from yalla_lsp.objects.atoms import Atoms
 from yalla_lsp.objects.demangling import demangle
 from yalla_lsp.objects.dwarf.lines import LineTable
+from yalla_lsp.project.files import text_to_path
 from yalla_lsp.substitute.analysis.staleness import Node
 from yalla_lsp.substitute.compiler import messages
 from yalla_lsp.substitute.compiler.driver import Driver
@@ -64,7 +66,7 @@ class DebugPaths:
         return self._normal(self._driver.debug_path(path_of(file)))
 
     def of_line_table(self, path: str) -> str:
-        return self._normal(os.fsdecode(path.encode("latin-1")))
+        return self._normal(text_to_path(path))
 
     def _normal(self, path: str) -> str:
         return os.path.normpath(os.path.join(self._directory, path))
@@ -90,7 +92,6 @@ class Census:
         self.homes: list[list[Place]] = [[] for _ in range(count)]
         self._find_homes(DebugPaths(driver))
         self.started = graph.started(graph.starters())
-        self._exported = self._exported_mentions()
         self.flags = self._flags()
         self._mark_throwing(has_exceptions=not driver.command.has("-fno-exceptions"))
 
@@ -209,7 +210,7 @@ class Census:
             if graph.roles[node] == atoms.CODE and s.name[:2] != "_Z"
         ]
         is_local = re.compile(rf"{_OF_A_FUNCTION}|\b(?:{'|'.join([*plain, 'main'])})::").search
-        instantiated, keyed = self._exported
+        instantiated, keyed = self._exported_mentions()
         flags = []
         for node, symbols in enumerate(self.symbols):
             name = symbols[0].name if symbols else ""
@@ -248,7 +249,7 @@ class Census:
             for name in entity.names
         }
         callers: dict[int, list[int]] = {}
-        pending = []
+        throwing = []
         for node in (n for n, found in enumerate(flags) if found & Node.FUNCTION):
             called = [
                 graph.file.symbols[s]
@@ -260,15 +261,13 @@ class Census:
                 graph.file.sections[t].name.startswith(".gcc_except") for t in self.references[node]
             )
             if not has_exceptions or "_Unwind_Resume" in imported:
-                pending.append(node)
+                throwing.append(node)
             elif not has_handlers:
-                pending += [node] if any(_may_throw(name, quiet) for name in imported) else []
+                throwing += [node] if any(_may_throw(name, quiet) for name in imported) else []
                 for symbol in called:
                     callers.setdefault(symbol.section, []).append(node)
-        while pending:
-            if not flags[node := pending.pop()] & Node.MAY_THROW:
-                flags[node] |= Node.MAY_THROW
-                pending += callers.get(node, ())
+        for node in reachable(throwing, lambda callee: callers.get(callee, ())):
+            flags[node] |= Node.MAY_THROW
 
 
 def _is_table_of(classes: set[str], symbol: str) -> bool:

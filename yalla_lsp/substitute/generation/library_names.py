@@ -32,7 +32,7 @@ def library_names(
             scopes.update(entity.names if entity.kind in (Kind.NAMESPACE, Kind.CLASS) else ())
         for template in _templates(block.entities):
             free_hooks.update(UNQUALIFIED_CALL.findall(block.code, template.start, template.end))
-            hooks |= _words(template)
+            hooks |= template.all_words()
     everything = Slice(reading.blocks, lambda name: index.get(name, ()), lambda *_: True, ())
     everything.write(reading.editable_blocks())
     others = [
@@ -59,10 +59,6 @@ def _templates(entities: list[Entity]) -> Iterator[Entity]:
         yield from [entity] if entity.traits & Trait.GENERIC else _templates(entity.members)
 
 
-def _words(outer: Entity) -> set[str]:
-    return {word for entity in outer.walk() for word in (*entity.words, *entity.body_words)}
-
-
 def _borrowed(declarations: list[tuple[Block, Entity]]) -> set[str]:
     """Words that the library's own classes and namespaces do not answer for."""
     declared: dict[str, set[str]] = {}  # by outermost namespace
@@ -72,17 +68,14 @@ def _borrowed(declarations: list[tuple[Block, Entity]]) -> set[str]:
         own = declared.setdefault(entity.namespace, set())
         if block.is_system and entity.namespace:
             own.update(entity.names)
-        borrowed |= _words(entity) - members - own
+        borrowed |= entity.all_words() - members - own
         borrowed.add(entity.namespace)
     return borrowed
 
 
 def _opened_namespaces(reading: Reading) -> set[str]:
     """Those that the project's using-directives show to a library below them."""
-    last = max(
-        (n for n, run in enumerate(reading.runs) if run.blocks and not run.is_editable), default=0
-    )
-    blocks = (reading.blocks[n] for run in reading.runs[:last] for n in run.blocks)
+    blocks = (reading.blocks[n] for run in reading.runs_above_libraries() for n in run.blocks)
     return {w for block in blocks for e in block.entities if e.kind == Kind.USING for w in e.words}
 
 

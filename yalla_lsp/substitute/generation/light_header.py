@@ -13,7 +13,7 @@ from yalla_lsp.substitute.errors import Miss
 from yalla_lsp.substitute.header import cpp, pragmas
 from yalla_lsp.substitute.header.assembly import Assembly, opening
 from yalla_lsp.substitute.header.slicing import Slice
-from yalla_lsp.substitute.reading.model import Entity, Trait
+from yalla_lsp.substitute.reading.model import LINE_PREFIX, Entity, Trait
 from yalla_lsp.substitute.reading.reading import Reading
 from yalla_lsp.syntax.markers import path_of
 
@@ -95,7 +95,9 @@ class LightHeader:
             return
         if not driver.keeps_paths_in_precompiled_header:
             relative = (
-                b for b in blocks if not path_of(b.file).startswith("/") and "2093" not in b.code
+                b
+                for b in blocks
+                if not path_of(b.file).startswith("/") and LINE_PREFIX not in b.code
             )
             if any(entity.traits & Trait.LOCATED for block in relative for entity in block.walk()):
                 return

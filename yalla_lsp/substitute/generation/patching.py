@@ -47,6 +47,7 @@ class Preparation:
 
     def __init__(self, driver: Driver, folder: Path, progress: Callable[[str], None]) -> None:
         self._driver, self._folder, self._progress = driver, folder, progress
+        self._paths = DebugPaths(driver)
         self._jobs: list[Job] = []
         self._headers: list[LightHeader] = []
         self._is_optimized = driver.command.optimizes
@@ -93,13 +94,14 @@ class Preparation:
 
         self._progress("Finding what the file uses")
         assembly = listing.result() if self._is_optimized else None
+        listed = read_graph(assembly) if assembly else None
         census = Census(
             driver, reading, self._graph("census.o" if assembly else "base.o", self._base_job)
         )
         plan = Plan(
             census,
             filter(census.is_editable, range(len(census.flags))),
-            assembly,
+            listed,
             driver.can_hide_bodies,
         )
         forced = self._force(plan.wrapped) if assembly else []
@@ -118,17 +120,12 @@ class Preparation:
         lines = LineFields(reading)
         moved_job = self._compile_moved(lines, vocabulary, forced)
         graph = self._graph("base.o", base_job) if assembly else census.graph
-        record = make_record(
-            reading, census, graph, read_text(clones), functools.cache(self._editable_file)
-        )
+        record = make_record(reading, census, graph, read_text(clones), self._editable_file)
         clones.unlink()
         constants = facts.internal_constants(reading, census)
-        if assembly:
+        if listed is not None:
             addressed = {
-                n
-                for node in read_graph(assembly).values()
-                if node.name[:4] != "_ZTV"
-                for n in node.addresses
+                n for node in listed.values() if node.name[:4] != "_ZTV" for n in node.addresses
             }
             record["state"] += facts.internal_state(census, kept, addressed, constants)
         if moved_job:
@@ -245,9 +242,12 @@ class Preparation:
 
     def _editable_file(self, path: str) -> str | None:
         """Its name in line markers, given the one in an object."""
-        paths = DebugPaths(self._driver)
-        wanted = paths.of_line_table(path)
-        return next((file for file in self._reading.texts if paths.of_marker(file) == wanted), None)
+        return self._editable_files.get(self._paths.of_line_table(path))
+
+    @functools.cached_property
+    def _editable_files(self) -> dict[str, str]:
+        """Of two names for one file, the first."""
+        return {self._paths.of_marker(file): file for file in reversed(self._reading.texts)}
 
     def _runtime_exports(self) -> str:
         library = "libc++.so.1" if self._driver.command.has("-stdlib=libc++") else "libstdc++.so"

@@ -21,12 +21,16 @@ if TYPE_CHECKING:
 class Plan:
     """Follows calls out from the project's code, as far as the first function that can stay out.
 
-    `listing` is the census as assembly, if the compile optimizes. `own` are the nodes to
-    start from.
+    `listed` is the graph of the census's assembly, if the compile optimizes. `own` are the nodes
+    to start from.
     """
 
     def __init__(
-        self, census: Census, own: Iterable[int], listing: str | None, can_stub: bool = False
+        self,
+        census: Census,
+        own: Iterable[int],
+        listed: dict[str, assembly.Node] | None,
+        can_stub: bool = False,
     ) -> None:
         self.kept: set[Place] = set()
         self._census, self._can_stub = census, can_stub
@@ -36,8 +40,8 @@ class Plan:
         self._outside: dict[Place, list[int]] = {}
         starters = (n for n, flags in enumerate(census.flags) if flags & Node.STARTUP)
         self._follow([*self._own, *starters])
-        if listing is not None:
-            self._keep_inlined(assembly.read_graph(listing))
+        if listed is not None:
+            self._keep_inlined(listed)
 
     @property
     def stubbed(self) -> set[Place]:

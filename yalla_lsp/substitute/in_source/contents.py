@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from yalla_lsp.graphs import reachable
+from yalla_lsp.objects.assembly import read_graph
 from yalla_lsp.substitute.analysis.staleness import Node
 from yalla_lsp.substitute.compiler.driver import Driver
 from yalla_lsp.substitute.errors import Miss
@@ -56,7 +57,7 @@ class Contents:
         self._check_unextended()
         self._bound = self._bound_to_this_file()
         real = [n for n in range(len(census.flags)) if self._is_root(n)]
-        self._plan = Plan(census, real, listing)
+        self._plan = Plan(census, real, None if listing is None else read_graph(listing))
         for node in real:
             self._plan.keep(node)
 

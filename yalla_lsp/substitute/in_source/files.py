@@ -10,7 +10,7 @@ from pathlib import Path
 
 from yalla_lsp.errors import YallaError
 from yalla_lsp.project.command import CompileCommand
-from yalla_lsp.project.files import read_text, replace_file
+from yalla_lsp.project.files import path_to_text, read_text, replace_file, text_to_path
 from yalla_lsp.rewrite.apply import apply_edits
 from yalla_lsp.substitute import marking
 from yalla_lsp.substitute.in_source import traps
@@ -43,7 +43,7 @@ class GeneratedFiles:
 
     @property
     def header_operand(self) -> str:
-        return '"' + os.fsencode(self.header.name).decode("latin-1") + '"'
+        return '"' + path_to_text(self.header.name) + '"'
 
     @property
     def advice(self) -> str:
@@ -102,7 +102,7 @@ class GeneratedFiles:
         folders = [str(self.source.parent), *map(command.resolve, command.values(*SEARCH_FLAGS))]
         found = []
         for name in _DEPENDENCY.findall(header):
-            paths = (os.path.join(f, os.fsdecode(name.encode("latin-1"))) for f in folders)
+            paths = (os.path.join(f, text_to_path(name)) for f in folders)
             found += list(filter(os.path.isfile, paths))[:1]
         return found
 

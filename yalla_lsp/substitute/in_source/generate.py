@@ -13,7 +13,7 @@ from yalla_lsp.errors import YallaError
 from yalla_lsp.objects.atoms import Atoms
 from yalla_lsp.objects.elf import ObjectFile, UnsupportedObjectError
 from yalla_lsp.project.command import CompileCommand
-from yalla_lsp.project.files import read_text
+from yalla_lsp.project.files import path_to_text, read_text
 from yalla_lsp.project.toolchain import ToolError, run
 from yalla_lsp.rewrite.apply import apply_edits
 from yalla_lsp.rewrite.model import FileChange
@@ -152,7 +152,7 @@ class _Generation:
         for include in includes(text):
             if marking.real_header(text, include) == header:
                 return include
-        library, name = self._library, os.fsencode(header).decode("latin-1")
+        library, name = self._library, path_to_text(header)
         for run_ in (*library.own, *(entry.runs[0] for entry in library.entries)):
             includer, line = run_.chain[-1] if library.source_line(run_) else ("", 0)
             inner = include_at(library.text(includer), line) if includer else None

@@ -6,7 +6,7 @@ import hashlib
 import os
 from collections.abc import Iterator
 
-from yalla_lsp.project.files import project_root
+from yalla_lsp.project.files import path_to_text, project_root
 from yalla_lsp.substitute.compiler.flags import REAL_HEADERS
 from yalla_lsp.substitute.header import cpp
 from yalla_lsp.substitute.in_source import macros, traps
@@ -80,7 +80,7 @@ class Layout:
 
     @property
     def _name(self) -> str:
-        return os.fsencode(self._generated.source.name).decode("latin-1")
+        return path_to_text(self._generated.source.name)
 
     def _choice(
         self, expected: macros.State, real: list[cpp.Item], substituted: list[cpp.Item]

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from yalla_lsp.project.command import CompileCommand
-from yalla_lsp.project.files import project_root, read_text
+from yalla_lsp.project.files import path_to_text, project_root, read_text
 from yalla_lsp.substitute.header import pragmas
 from yalla_lsp.substitute.in_source.files import SEARCH_FLAGS
 from yalla_lsp.substitute.in_source.macros import defined_by
@@ -90,7 +90,7 @@ class Library:
         if path.startswith(self._root):
             return self._relative(path)
         folders = [folder for folder in self._folders(*SEARCH_FLAGS[1:]) if path.startswith(folder)]
-        return f"<{_spelled(path.removeprefix(max(folders, key=len)))}>" if folders else None
+        return f"<{path_to_text(path.removeprefix(max(folders, key=len)))}>" if folders else None
 
     def _sort_runs(self) -> None:
         latest = None
@@ -149,7 +149,7 @@ class Library:
         return self._relative(path) if is_relative else found.operand
 
     def _relative(self, path: str) -> str:
-        return f'"{_spelled(os.path.relpath(path, self._beside))}"'
+        return f'"{path_to_text(os.path.relpath(path, self._beside))}"'
 
     def _folders(self, *flags: str) -> list[str]:
         paths = map(self._command.resolve, self._command.values(*flags))
@@ -161,10 +161,6 @@ def include_at(text: str, line: int) -> Directive | None:
     return next(
         (i for i in includes(text) if lines.line(i.start) <= line <= lines.line(i.end)), None
     )
-
-
-def _spelled(path: str) -> str:
-    return os.fsencode(path).decode("latin-1")
 
 
 def _files_in(block: Block) -> list[str]:

@@ -20,7 +20,8 @@ if TYPE_CHECKING:
 # In a file that may be edited, the preprocessor is told that line n is LINE_BASE + n. What
 # `__LINE__` gave can then be recognized, and moved with its block.
 LINE_BASE = 2_093_000_000
-LINE_VALUE = r"2093\d{6}"
+LINE_PREFIX = "2093"  # quicker to look for than the pattern
+LINE_VALUE = rf"{LINE_PREFIX}\d{{6}}"
 
 
 class Trait:
@@ -104,6 +105,10 @@ class Entity:
         for member in self.members:
             yield from member.walk()
 
+    def all_words(self) -> set[str]:
+        """With those of its body and of its members."""
+        return {word for entity in self.walk() for word in (*entity.words, *entity.body_words)}
+
     def definition_keys(self, code: str) -> list[tuple[str, str]]:
         """If its body can be dropped, what `names.overload_key` may give for its symbol.
 
@@ -186,6 +191,11 @@ class Block:
         self.shift = 0  # how far it moved since it was preprocessed
 
     @property
+    def old_line(self) -> int:
+        """Where it started when it was preprocessed."""
+        return self.line - self.shift
+
+    @property
     def last_line(self) -> int:
         return self.line + self.length - 1
 
@@ -203,7 +213,7 @@ class Block:
             return text
         if self.shift and "# " in text:
             text = MARKER.sub(lambda m: f'# {int(m[1]) + self.shift} "{m[2]}"{m[3]}', text)
-        if "2093" not in text:
+        if LINE_PREFIX not in text:
             return text
         return re.sub(LINE_VALUE, lambda m: str(int(m[0]) - LINE_BASE + self.shift), text)
 

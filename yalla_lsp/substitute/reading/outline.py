@@ -5,7 +5,7 @@ from __future__ import annotations
 import bisect
 import re
 
-from yalla_lsp.substitute.reading.model import LINE_VALUE, Trait
+from yalla_lsp.substitute.reading.model import LINE_PREFIX, LINE_VALUE, Trait
 from yalla_lsp.substitute.reading.vocabulary import ANY_CONVERSION, Vocabulary
 from yalla_lsp.syntax.declarations import Declaration, scan_flat
 from yalla_lsp.syntax.kinds import Kind
@@ -181,7 +181,7 @@ class Outliner:
         needs, waiver = ([], "") if found.parent else vocabulary.needs(text, found, scope)
         if self._is_editable and found.kind == Kind.FUNCTION and not found.qualifiers:
             needs, waiver = [], ""  # an edit elsewhere could add a conversion
-        vocabulary.note(text, found, scope)
+        vocabulary.note(text, found)
         names = tuple(_lookup_name(name) for name in found.names if name)
         owner = found.qualifiers[-1] if found.qualifiers else owner
 
@@ -361,7 +361,7 @@ class Outliner:
         locators = self._vocabulary.locators
         if not locators.isdisjoint(everything) or (may_use_operator and _ANY_OPERATOR in locators):
             traits |= Trait.LOCATED | Trait.KNOWS_COLUMN
-        if "2093" in own and re.search(LINE_VALUE, own):
+        if LINE_PREFIX in own and re.search(LINE_VALUE, own):
             traits |= Trait.LOCATED
             declared = own[: head - found.start]
             is_spelled = re.search(rf'[\w"]{LINE_VALUE}|{LINE_VALUE}[\w"]', declared)

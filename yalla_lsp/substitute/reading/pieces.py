@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import hashlib
-import os
 import re
 
 from yalla_lsp.errors import YallaError
+from yalla_lsp.project.files import path_to_text
 from yalla_lsp.substitute.reading.outline import macros_of
 from yalla_lsp.syntax.markers import marker, path_of
 
@@ -78,6 +78,6 @@ def silenced_warnings(pieces: list[Piece]) -> dict[str, set[str]]:
                 (stack[-1].add if action == "ignored" else stack[-1].discard)(option)
             throughout &= stack[-1]
         if not piece.inclusion.is_system:
-            path = os.fsencode(path_of(piece.inclusion.file)).decode("latin-1")
+            path = path_to_text(path_of(piece.inclusion.file))
             found[path] = found.get(path, throughout) & throughout
     return {path: options for path, options in found.items() if options}

@@ -66,6 +66,16 @@ class Reading:
             self._written[file] = Written(self.texts[file])
         return self._written[file]
 
+    def all_blocks(self) -> set[int]:
+        return set().union(*(run.blocks for run in self.runs))
+
+    def runs_above_libraries(self) -> list[Run]:
+        """Those that some library's text comes after."""
+        last = max(
+            (n for n, r in enumerate(self.runs) if r.blocks and not r.is_editable), default=0
+        )
+        return self.runs[:last]
+
     def editable_blocks(self) -> list[int]:
         return [number for run in self.runs if run.is_editable for number in run.blocks]
 

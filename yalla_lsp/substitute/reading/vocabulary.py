@@ -39,7 +39,7 @@ class Vocabulary:
         self._convertible = sets.setdefault("convertible", set())
         self._overloaded: set[str] = set()
 
-    def note(self, text: str, found: Declaration, scope: str) -> None:
+    def note(self, text: str, found: Declaration) -> None:
         name = found.names[0] if found.names else ""
         owner = found.parent.names[:1] if found.parent else found.qualifiers[-1:]
         if found.kind == Kind.CLASS and "declarator" not in found.keywords:

@@ -95,16 +95,18 @@ class Edit:
 
     def now(self, places: Iterable[Place]) -> set[Place]:
         """Where those entities of the base are in the new reading, if anywhere."""
-        successors = self.changes.successors
-        gone = {found.place for found in self.changes.removed}
-        gone.update(inner.place for found in self.changes.removed for inner in found.walk())
+        successors, gone = self.changes.successors, self._gone
         return {successors[p].place if p in successors else p for p in places if p not in gone}
+
+    @functools.cached_property
+    def _gone(self) -> set[Place]:
+        return {inner.place for found in self.changes.removed for inner in found.walk()}
 
     def name_index(self) -> NameIndex:
         """It may list blocks that are gone, which no run then has."""
         index: NameIndex = dict(self.part("index"))
-        present = set().union(*(run.blocks for run in self.new.runs))
-        gone = set().union(*(run.blocks for run in self.old.runs)) - present
+        present = self.new.all_blocks()
+        gone = self.old.all_blocks() - present
         for name in index_names(self.old.blocks, gone):
             index[name] = [number for number in index[name] if number not in gone]
         fresh = (number for number in present if number >= self.new.blocks.stored_count)
@@ -169,8 +171,7 @@ class Edit:
     def changes_unused_function(self) -> bool:
         """Whether it is plain from the start that one of those will not be emitted."""
         changes = self.changes
-        present = [*changes.added, *(new for _, new in changes.edited)]
-        used = {word for found in present for word in found.entity.body_words}
+        used = {word for found in changes.after for word in found.entity.body_words}
         for found in self._changed_inline_functions():
             replaced = (old for old in changes.removed if old.entity.names == found.entity.names)
             earlier = [old] if (old := changes.earlier(found)) else list(replaced)
@@ -185,7 +186,7 @@ class Edit:
         return any(line in lines for line, _ in self.census["by_block"].get(old.number, ()))
 
     def _changed_inline_functions(self) -> list[Found]:
-        changed = [*self.changes.added, *(new for _, new in self.changes.edited)]
+        changed = self.changes.after
         return [
             found
             for found in (
@@ -198,16 +199,19 @@ class Edit:
             and (found in changed or found.block.file == self.new.main)
         ]
 
-    @property
-    def lost_words(self) -> set[str]:
+    @functools.cached_property
+    def lost_words(self) -> frozenset[str]:
         """Those that a changed declaration had, and no longer has."""
-        edited = (_words(old) - _words(new) for old, new in self.changes.edited)
-        return set().union(*edited, *map(_words, self.changes.removed))
+        changes = self.changes
+        edited = (old.entity.all_words() - new.entity.all_words() for old, new in changes.edited)
+        return frozenset().union(*edited, *(old.entity.all_words() for old in changes.removed))
 
     @property
     def gained_words(self) -> set[str]:
-        edited = (_words(new) - _words(old) for old, new in self.changes.edited)
-        return set().union(*edited, *map(_words, filter(self.changes.is_own, self.changes.added)))
+        changes = self.changes
+        edited = (new.entity.all_words() - old.entity.all_words() for old, new in changes.edited)
+        added = (new.entity.all_words() for new in changes.added if changes.is_own(new))
+        return set().union(*edited, *added)
 
     @property
     def files_that_count(self) -> list[str]:
@@ -257,10 +261,6 @@ class Edit:
         )
         self.unexpanded |= whole.macros_added(self.old, new)
         return new
-
-
-def _words(found: Found) -> set[str]:
-    return {word for entity in found.entity.walk() for word in (*entity.words, *entity.body_words)}
 
 
 def _symbol_word(found: Found) -> str:

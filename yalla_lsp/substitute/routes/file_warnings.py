@@ -26,10 +26,9 @@ def check_indentation(driver: Driver, edit: Edit, said_before: str) -> None:
         texts = (compiled_lines(block, reading.written(block.file)) for block in blocks)
         return {place for text in texts for place in suspects(text)}
 
-    changes = edit.changes
-    doubtful = places(edit.new, [*changes.added, *(new for _, new in changes.edited)])
+    doubtful = places(edit.new, edit.changes.after)
     if doubtful and "misleading" not in said_before:
-        doubtful -= places(edit.old, [*changes.removed, *(old for old, _ in changes.edited)])
+        doubtful -= places(edit.old, edit.changes.before)
     if doubtful:
         raise Miss("the edit's indentation may draw a warning, which needs the real headers")
 
@@ -39,19 +38,17 @@ def lost_use(edit: Edit) -> tuple[str, set[int]] | None:
 
     These can be unused with no trace in the object.
     """
-    changes, new = edit.changes, edit.new
-    before = [*changes.removed, *(old for old, _ in changes.edited)]
+    before, new = edit.changes.before, edit.new
     if not before or not edit.driver.warns_of_unused:
         return None
-    if not (lost := edit.lost_words):
+    if not (lost := set(edit.lost_words)):
         return None
     owners = {found.entity.owner for found in before} - {""}
     declared: dict[str, int] = {}
     for number in new.blocks_of(new.main):
         for entity in new.blocks[number].walk():
             lost -= {*entity.words, *entity.body_words}.difference(entity.names)
-            is_field = entity.kind == Kind.VARIABLE and entity.traits & Trait.MEMBER
-            if entity.traits & Trait.INTERNAL or is_field or entity.kind == Kind.VARIABLE:
+            if entity.traits & Trait.INTERNAL or entity.kind == Kind.VARIABLE:
                 declared.update(dict.fromkeys(entity.names, number))
     if lost and owners and edit.driver.warns_of_unused_fields:
         for number in new.editable_blocks():

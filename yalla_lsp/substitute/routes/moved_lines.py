@@ -50,7 +50,7 @@ class MovedLines:
             rewritten.update(range(first + 1, last + 1))
         for number, fields in self._census["fields"].items():
             block = old.blocks[number]
-            first = block.line - block.shift
+            first = block.old_line
             lines = set(written.significant(first, first + block.length - 1)) - rewritten
             distances = {self._shifts[line] for line in lines}
             if len(distances) > 1:
@@ -65,5 +65,5 @@ class MovedLines:
         is_instance = names.path(self._census["names"][node]) is None  # maybe over a lambda below
         if is_instance or not blocks or any(block.file != old.main for block in blocks):
             return True
-        starts = ((block.line - block.shift, block.length) for block in blocks)
+        starts = ((block.old_line, block.length) for block in blocks)
         return any(any(self._shifts[first : first + length]) for first, length in starts)

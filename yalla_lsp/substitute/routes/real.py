@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 
+from yalla_lsp.project.files import path_to_text
 from yalla_lsp.substitute.compiler import messages
 from yalla_lsp.substitute.compiler.driver import Driver
 from yalla_lsp.substitute.errors import Miss
@@ -89,11 +90,8 @@ def _as_plain(said: str, header: str, driver: Driver, snapshot: Snapshot) -> str
     """The header's lines are the source's. Clang also makes its paths absolute."""
     import re
 
-    def spelled(path: str) -> str:
-        return os.fsencode(path).decode("latin-1")
-
     command = driver.command
-    header, source = re.escape(spelled(header)), spelled(command.source)
+    header, source = re.escape(path_to_text(header)), path_to_text(command.source)
     opening = "In file included from"
     said = re.sub(
         rf"(?m)^{opening} (?:<built-in>|{re.escape(source)}):\d+:\n(?={opening} {header})", "", said
@@ -107,6 +105,7 @@ def _as_plain(said: str, header: str, driver: Driver, snapshot: Snapshot) -> str
         for path in (path for path, _ in snapshot["dependencies"] if not os.path.isabs(path)):
             plain = path if os.sep in path else f"./{path}"
             said = said.replace(
-                spelled(os.path.normpath(command.resolve(path))) + ":", spelled(plain) + ":"
+                path_to_text(os.path.normpath(command.resolve(path))) + ":",
+                path_to_text(plain) + ":",
             )
     return said

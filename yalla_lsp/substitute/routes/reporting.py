@@ -10,6 +10,7 @@ import functools
 import os
 import re
 
+from yalla_lsp.project.files import path_to_text, text_to_path
 from yalla_lsp.substitute.compiler import messages
 from yalla_lsp.substitute.compiler.messages import Messages, Remark
 from yalla_lsp.substitute.errors import Miss
@@ -204,7 +205,7 @@ class Report:
         return self._moved(head) + newline + excerpt
 
     def _is_included_as_before(self, remark: Remark) -> bool:
-        inclusion = self._edit.inclusions.get(os.fsdecode(remark.path.encode("latin-1")))
+        inclusion = self._edit.inclusions.get(text_to_path(remark.path))
         if not inclusion:
             return False
         # Of a line of the main file, GCC may say how the header with its macro was included.
@@ -245,7 +246,7 @@ class Report:
     def _block(reading: Reading, remark: Remark, is_old: bool) -> int | None:
         for number in reading.blocks_of(_editable_paths(reading).get(remark.path, "")):
             block = reading.blocks[number]
-            first = block.line - (block.shift if is_old else 0)
+            first = block.old_line if is_old else block.line
             if block.is_writable and first <= remark.line < first + block.length:
                 return number
         return None
@@ -258,4 +259,4 @@ def _kind(group: Group) -> tuple[str, ...]:
 @functools.lru_cache(maxsize=2)
 def _editable_paths(reading: Reading) -> dict[str, str]:
     """By their names in messages."""
-    return {os.fsencode(path_of(file)).decode("latin-1"): file for file in reading.texts}
+    return {path_to_text(path_of(file)): file for file in reading.texts}

@@ -114,9 +114,8 @@ class Work:
         reach, removed = edit.reach, set(edit.reach.gone)
         for found in reach.affected:
             stale.add_redefined(stale.nodes_of(found), are_removed=found in removed)
-        changes = edit.changes
-        present = "".join(f.text for f in [*changes.added, *(new for _, new in changes.edited)])
-        for old in [*changes.removed, *(old for old, _ in changes.edited)]:
+        present = "".join(f.text for f in edit.changes.after)
+        for old in edit.changes.before:
             stale.add_sharers_of_constants(old, present)
         stale.add_handlers_of(reach.outdated_types)
         stale.add(stale.importers_of(reach.defined_functions))

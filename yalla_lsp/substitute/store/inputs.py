@@ -9,7 +9,7 @@ from pathlib import PurePath
 from typing import TYPE_CHECKING
 
 from yalla_lsp.errors import YallaError
-from yalla_lsp.project.files import project_root, read_text
+from yalla_lsp.project.files import project_root, read_text, text_to_path
 from yalla_lsp.project.toolchain import search_path
 from yalla_lsp.substitute.compiler.driver import Driver
 from yalla_lsp.substitute.marks import without_marks
@@ -78,7 +78,7 @@ class Inputs:
         spelled = {
             name for line in [*directives, *command.values("-D")] for name in _PATH.findall(line)
         }
-        looked_up = {PurePath(os.fsdecode(name.encode("latin-1"))) for name in spelled}
+        looked_up = {PurePath(text_to_path(name)) for name in spelled}
         names = {part for name in looked_up for part in name.parts}
         names.update(os.path.basename(path) for path in self.texts if path != command.source_path)
         names.update([f"{name}.gch" for name in names])
